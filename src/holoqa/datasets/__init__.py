@@ -1,0 +1,1 @@
+"""Question-answering data: files, downloads and metrics."""

@@ -1,0 +1,45 @@
+"""Questions with their contexts and reference answers."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Reference:
+    """A right answer: ``context[start:start + len(text)] == text``."""
+
+    text: str
+    start: int
+
+
+@dataclass(frozen=True, slots=True)
+class Example:
+    """One question on one context. It is unanswerable if it has no references.
+
+    :param title: The document that the context comes from, or "" if the file does not say.
+    """
+
+    id: str
+    question: str
+    context: str
+    references: tuple[Reference, ...]
+    title: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Rejection:
+    """A question that cannot be used, and why."""
+
+    id: str
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class Dataset:
+    """The usable questions of a file, and an account of the rest.
+
+    :param n_repaired: How many questions had a wrong offset moved to their answer.
+    """
+
+    examples: list[Example]
+    n_repaired: int
+    rejected: list[Rejection]

@@ -1,0 +1,1 @@
+"""Tokens with offsets, their tags, and the features that match them to a question."""

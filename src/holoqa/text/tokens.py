@@ -1,0 +1,47 @@
+"""What an annotator makes of a text."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+from holoqa.arrays import Ints
+
+Labels = Mapping[str, Sequence[str]]
+"""Each slot's labels, in the order of the tag columns. Label 0 is "", the empty slot."""
+
+
+@dataclass(frozen=True, slots=True)
+class Tokens:
+    """The tokens of one text; ``text[starts[i]:ends[i]]`` is token ``i`` as it was written.
+
+    :param words: Each token's spelling for look-up and matching.
+    :param lemmas: Each token's lemma or stem.
+    :param starts: Offsets in code points, ``(n_tokens,)``.
+    :param ends: Exclusive offsets, ``(n_tokens,)``.
+    :param tags: Indices into the annotator's labels, ``(n_tokens, n_slots)``.
+    """
+
+    words: list[str]
+    lemmas: list[str]
+    starts: Ints
+    ends: Ints
+    tags: Ints
+
+
+class Annotator(Protocol):
+    """Splits texts into tokens and tags them."""
+
+    @property
+    def identity(self) -> str:
+        """A name that changes whenever the tags could."""
+
+    @property
+    def labels(self) -> Labels:
+        """The labels behind ``Tokens.tags``."""
+
+    def annotate(self, texts: Iterable[str]) -> Iterator[Tokens]:
+        """Yield each text's tokens, which do not depend on the other texts."""
+
+    def save(self, folder: Path) -> str:
+        """Store what a model in ``folder`` needs, and return the name that loads it again."""
