@@ -2,26 +2,16 @@
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from holoqa.errors import HoloQAError, needs_extra
+from holoqa.errors import HoloQAError
+from holoqa.spacy_pipeline import describe, load_pipeline
 from holoqa.text.spelling import SHAPES, shapes, spell
 from holoqa.text.tokeniser import plain
 from holoqa.text.tokens import Tokens
 
 _COMPONENTS = {"pos": "tagger", "ent": "ner", "dep": "parser"}
-
-
-def load_pipeline(name: str) -> Any:
-    """Load a spaCy pipeline by its package name or folder."""
-    with needs_extra("spacy"):
-        import spacy
-    try:
-        return spacy.load(name)
-    except (OSError, ValueError) as error:
-        raise HoloQAError(f"{name} is not an installed spaCy pipeline or its folder") from error
 
 
 class SpacyAnnotator:
@@ -33,8 +23,8 @@ class SpacyAnnotator:
     def __init__(self, name: str) -> None:
         self._name = str(Path(name).resolve()) if Path(name).is_dir() else name
         self._nlp = load_pipeline(name)
-        meta, known = self._nlp.meta, self._nlp.pipe_labels
-        self.identity = f"spacy {meta['lang']}_{meta['name']} {meta['version']}"
+        known = self._nlp.pipe_labels
+        self.identity = describe(self._nlp)
         self.labels = {slot: ("", *known.get(part, ())) for slot, part in _COMPONENTS.items()}
         self._indices = [{name: i for i, name in enumerate(names)} for names in self.labels.values()]
         self.labels["shape"] = SHAPES

@@ -1,0 +1,1 @@
+"""Word vectors: the table, and the files that it comes from."""

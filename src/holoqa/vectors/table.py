@@ -1,0 +1,84 @@
+"""A vocabulary with a vector for each word."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import asdict
+from functools import cache
+from itertools import repeat
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+from safetensors import safe_open
+from safetensors.numpy import save_file
+
+from holoqa.arrays import Floats, Ints
+from holoqa.vectors.quantised import QuantisedMatrix
+
+PADDING, UNKNOWN = 0, 1
+N_RESERVED = 2
+"""The rows before the first word. Both are zero vectors."""
+
+FILE_NAME = "vectors.safetensors"
+BUNDLED = Path(__file__).parents[1] / "bundled"
+
+
+class WordVectors:
+    """Word vectors, looked up by row.
+
+    :param name: Where they come from; results quote it.
+    :param words: The vocabulary, without repeats.
+    :param matrix: ``(N_RESERVED + n_words, dim)``
+    :param cased: Whether to look for a word as written before trying it in lower case.
+    """
+
+    def __init__(
+        self, name: str, words: Sequence[str], matrix: Floats | QuantisedMatrix, *, cased: bool
+    ) -> None:
+        self.name = name
+        self.words = words
+        self.matrix = matrix
+        self.cased = cased
+        self._rows = dict(zip(words, range(N_RESERVED, matrix.shape[0]), strict=True))
+
+    @classmethod
+    def of(cls, name: str, words: Sequence[str], vectors: Floats) -> Self:
+        """Make a table from ``vectors``, ``(n_words, dim)``, adding the reserved rows."""
+        matrix = np.pad(vectors.astype(np.float32, copy=False), ((N_RESERVED, 0), (0, 0)))
+        return cls(name, words, matrix, cased=any(word != word.lower() for word in words))
+
+    @property
+    def dim(self) -> int:
+        """The length of a vector."""
+        return self.matrix.shape[1]
+
+    def rows(self, words: Sequence[str]) -> Ints:
+        """Return each word's row, or ``UNKNOWN``, ``(n_words,)``."""
+        rows = map(self._rows.get, map(str.lower, words), repeat(UNKNOWN))
+        if self.cased:
+            rows = map(self._rows.get, words, rows)
+        return np.fromiter(rows, np.int64, len(words))
+
+    def save(self, folder: Path) -> None:
+        """Write the table into ``folder``."""
+        matrix = self.matrix
+        arrays = asdict(matrix) if isinstance(matrix, QuantisedMatrix) else {"matrix": matrix}
+        arrays["words"] = np.frombuffer(json.dumps(list(self.words), separators=",:").encode(), "B")
+        about = json.dumps({"name": self.name, "cased": self.cased})
+        save_file(arrays, folder / FILE_NAME, {"about": about})
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        """Read the table that :meth:`save` wrote into ``folder``."""
+        with safe_open(folder / FILE_NAME, "np") as file:
+            about = json.loads(file.metadata()["about"])
+            arrays = {name: file.get_tensor(name) for name in file.offset_keys()}
+        words = json.loads(arrays.pop("words").tobytes())
+        matrix = arrays["matrix"] if "matrix" in arrays else QuantisedMatrix(**arrays)
+        return cls(about["name"], words, matrix, cased=about["cased"])
+
+
+@cache
+def bundled_vectors() -> WordVectors:
+    """The table that ships with holoqa. Stored models rely on it, so it never changes."""
+    return WordVectors.load(BUNDLED)
