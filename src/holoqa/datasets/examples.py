@@ -1,6 +1,6 @@
 """Questions with their contexts and reference answers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,8 +38,14 @@ class Dataset:
     """The usable questions of a file, and an account of the rest.
 
     :param n_repaired: How many questions had a wrong offset moved to their answer.
+    :param labelled: Whether the file gives answers at all. If not, no example has references,
+        and that does not make them unanswerable.
+    :param unlocated: The questions rejected only for want of an answer in their context, without
+        references. They are in ``rejected`` too, but can still be asked.
     """
 
     examples: list[Example]
     n_repaired: int
     rejected: list[Rejection]
+    labelled: bool = True
+    unlocated: list[Example] = field(default_factory=list)

@@ -1,0 +1,28 @@
+"""Every stated limit. Each is far above real use, and passing one is refused by name."""
+
+MAX_QUESTION_CHARACTERS = 10_000
+"""The longest question: about 1,500 words."""
+
+MAX_CONTEXT_CHARACTERS = 50_000_000
+"""The longest context: about a hundred novels."""
+
+MAX_TOKEN_CHARACTERS = 1_000
+"""The longest single token."""
+
+MAX_FILE_BYTES = 1_000_000_000
+"""The largest file that is read whole: over thirty times SQuAD's training set."""
+
+MAX_DECOMPRESSED_BYTES = 1_000_000_000
+"""The most that a compressed file may expand to when it is read whole."""
+
+MAX_NESTING = 100
+"""How deep JSON arrays and objects may nest. SQuAD's nest nine deep."""
+
+MAX_LINE_BYTES = 250_000_000
+"""The longest line of a streamed JSON Lines file."""
+
+MAX_VECTOR_FILE_BYTES = 50_000_000_000
+"""The most text in a word-vector file, which is streamed. GloVe 840B has 5.6 GB."""
+
+MAX_VECTOR_LINE_BYTES = 1_000_000
+"""The longest line of a word-vector file: about 100,000 dimensions."""

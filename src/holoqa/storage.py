@@ -1,0 +1,72 @@
+"""Where holoqa keeps files, and how it writes them safely."""
+
+import os
+import secrets
+import shutil
+import stat
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from holoqa.errors import HoloQAError
+
+# Names in these folders stand for open descriptors, even when those lead to regular files.
+_DESCRIPTOR_FOLDERS = (Path("/dev"), Path("/dev/fd"), Path("/proc/self/fd"))
+
+
+def cache_folder() -> Path:
+    """Return the user's cache for holoqa, or ``$HOLOQA_CACHE``, creating it if need be."""
+    import platformdirs
+
+    folder = Path(os.environ.get("HOLOQA_CACHE") or platformdirs.user_cache_dir("holoqa"))
+    folder = folder.expanduser()
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise HoloQAError(
+            f"cannot create the cache {folder}: {error.strerror}; set HOLOQA_CACHE to another folder"
+        ) from error
+    return folder
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield an empty temporary file that becomes ``path`` only if the block succeeds.
+
+    A symbolic link is followed, and a pipe or device is written to rather than replaced.
+    """
+    try:
+        if path.is_dir():
+            raise HoloQAError(f"cannot write {path}: it is a folder")
+        is_stream = path.parent in _DESCRIPTOR_FOLDERS or (path.exists() and not path.is_file())
+        with _copying(path) if is_stream else _renaming(Path(os.path.realpath(path))) as temporary:
+            yield temporary
+    except OSError as error:
+        raise HoloQAError(f"cannot write {path}: {error.strerror or error}") from error
+
+
+@contextmanager
+def _renaming(path: Path) -> Iterator[Path]:
+    # The suffix stays, since some writers choose their format by it.
+    temporary = path.with_name(f".partial-{secrets.token_hex(8)}{path.suffix}")
+    temporary.touch(exist_ok=False)
+    try:
+        ordinary_mode = stat.S_IMODE(temporary.stat().st_mode)
+        yield temporary
+        temporary.chmod(ordinary_mode)
+        with temporary.open("r+b") as file:
+            os.fsync(file.fileno())
+        temporary.replace(path)
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+@contextmanager
+def _copying(stream: Path) -> Iterator[Path]:
+    with tempfile.TemporaryDirectory() as folder:
+        temporary = Path(folder, stream.name)
+        temporary.touch()
+        yield temporary
+        with temporary.open("rb") as source, stream.open("ab") as sink:
+            shutil.copyfileobj(source, sink)
