@@ -10,16 +10,13 @@ MAX_TOKEN_CHARACTERS = 1_000
 """The longest single token."""
 
 MAX_FILE_BYTES = 1_000_000_000
-"""The largest file that is read whole: over thirty times SQuAD's training set."""
+"""The largest file, word vectors aside: over thirty times SQuAD's training set."""
 
 MAX_DECOMPRESSED_BYTES = 1_000_000_000
-"""The most that a compressed file may expand to when it is read whole."""
+"""The most that a compressed file may expand to, word vectors aside."""
 
 MAX_NESTING = 100
 """How deep JSON arrays and objects may nest. SQuAD's nest nine deep."""
-
-MAX_LINE_BYTES = 250_000_000
-"""The longest line of a streamed JSON Lines file."""
 
 MAX_VECTOR_FILE_BYTES = 50_000_000_000
 """The most text in a word-vector file, which is streamed. GloVe 840B has 5.6 GB."""

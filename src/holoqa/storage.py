@@ -25,7 +25,7 @@ def cache_folder() -> Path:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     except OSError as error:
         raise HoloQAError(
-            f"cannot create the cache {folder}: {error.strerror}; set HOLOQA_CACHE to another folder"
+            f"cannot create the cache {folder}: {error.strerror}; set HOLOQA_CACHE to a folder"
         ) from error
     return folder
 

@@ -40,8 +40,10 @@ class Dataset:
     :param n_repaired: How many questions had a wrong offset moved to their answer.
     :param labelled: Whether the file gives answers at all. If not, no example has references,
         and that does not make them unanswerable.
-    :param unlocated: The questions rejected only for want of an answer in their context, without
-        references. They are in ``rejected`` too, but can still be asked.
+    :param unlocated: The questions rejected only because their answer is absent or unusable,
+        without references. They are in ``rejected`` too, but can still be asked.
+    :param warnings: One line for each repeated id that was renamed, and for each answer that was
+        left out of a question that has others.
     """
 
     examples: list[Example]
@@ -49,3 +51,4 @@ class Dataset:
     rejected: list[Rejection]
     labelled: bool = True
     unlocated: list[Example] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)

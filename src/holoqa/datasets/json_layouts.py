@@ -1,0 +1,97 @@
+"""Find the records in JSON: SQuAD, MRQA, Label Studio, or one object a question."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from holoqa.datasets.records import Record, match_names
+from holoqa.errors import HoloQAError
+
+_GROUPS = ("data", "paragraphs", "qas")
+"""The lists that hold questions, outermost first. Any of the levels may be missing."""
+
+
+def json_records(value: Any, line: int) -> Iterator[Record]:
+    """Yield the records in the top-level JSON value that starts on ``line``."""
+    is_mrqa_header = isinstance(value, dict) and value.keys() == {"header"}
+    if not is_mrqa_header:
+        yield from _walk(value, {}, f"line {line}, $")
+
+
+def _walk(value: Any, inherited: dict[str, Any], place: str) -> Iterator[Record]:
+    if isinstance(value, list):
+        for index, item in enumerate(value):
+            yield from _walk(item, inherited, f"{place}[{index}]")
+    elif isinstance(value, dict) and (group := _group(value)):
+        shared = {name: value[name] for name in ("title", "context") if name in value}
+        yield from _walk(value[group], inherited | shared, f"{place}.{group}")
+    else:
+        try:
+            yield _record(value, inherited)
+        except HoloQAError as error:
+            raise HoloQAError(f"{place.removesuffix(', $')}: {error}") from error
+
+
+def _group(value: dict[str, Any]) -> str | None:
+    for name in _GROUPS:
+        if isinstance(value.get(name), list) and "question" not in value:
+            return name
+    return None
+
+
+def _record(value: Any, inherited: dict[str, Any]) -> Record:
+    if not isinstance(value, dict):
+        raise HoloQAError("not question-answering data: expected an object")
+    if isinstance(value.get("data"), dict) and "question" not in match_names(tuple(value)):
+        return _label_studio_record(value)
+    record = Record.of(inherited | value)
+    if value.get("detected_answers"):
+        record.answers = [
+            _span(record.context, *_mrqa_bounds(answer))
+            for answer in _objects(value, "detected_answers")
+        ]
+    return record
+
+
+def _mrqa_bounds(answer: dict[str, Any]) -> tuple[int, int]:
+    match answer.get("char_spans"):
+        case [[int(first), int(last)], *_]:
+            return first, last + 1
+    raise HoloQAError('a detected answer has no "char_spans"')
+
+
+def _label_studio_record(task: dict[str, Any]) -> Record:
+    record = Record.of(task["data"])
+    if record.id is None:
+        record.id = task.get("id")
+    # A task that nobody finished has no label; one finished with nothing marked is unanswerable.
+    if finished := [
+        each for each in _objects(task, "annotations") if not each.get("was_cancelled")
+    ]:
+        results = (result for annotation in finished for result in _objects(annotation, "result"))
+        record.answers = [
+            answer for result in results if (answer := _label_studio_answer(result, record.context))
+        ]
+    return record
+
+
+def _label_studio_answer(result: dict[str, Any], context: Any) -> dict[str, Any] | None:
+    match result.get("value"):
+        case {"text": _} as answer:  # a marked span, or typed text
+            return answer
+        case {"start": start, "end": end}:
+            return _span(context, start, end)
+    return None
+
+
+def _span(context: Any, start: Any, end: Any) -> dict[str, Any]:
+    match context, start, end:
+        case str(), int(), int() if 0 <= start < end <= len(context):
+            return {"text": context[start:end], "start": start}
+    return {"start": start, "end": end}  # having no text, it gets its question rejected
+
+
+def _objects(parent: dict[str, Any], name: str) -> list[dict[str, Any]]:
+    children = parent.get(name) or []
+    if not isinstance(children, list) or not all(isinstance(child, dict) for child in children):
+        raise HoloQAError(f'"{name}" is not a list of objects')
+    return children

@@ -1,0 +1,102 @@
+"""Find the records in CSV and TSV."""
+
+import csv
+import io
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import islice, product
+
+from holoqa.datasets.json_values import parse_values
+from holoqa.datasets.records import Record, match_names, plain_name
+from holoqa.errors import HoloQAError
+from holoqa.limits import MAX_DECOMPRESSED_BYTES
+
+_SEPARATORS = ",;\t|"
+_N_LINES_SEARCHED = 100
+"""How far down the header may be, under titles, notes and empty rows."""
+_JSON_STARTS = ("[{", '["', "[]", '{"')
+"""Annotation tools export answers as JSON in a cell."""
+
+
+@dataclass(frozen=True, slots=True)
+class _Header:
+    line: int
+    names: list[str]
+    separator: str
+
+
+def table_records(text: str) -> list[Record]:
+    """Return a record for each row under the header that names a question and a context."""
+    # The default refuses long contexts, and can only be changed for the whole process.
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_DECOMPRESSED_BYTES))
+    lines = io.StringIO(text, newline="").readlines()
+    header = _find_header(lines)
+    body = lines[header.line :]
+    try:
+        return list(_records(body, header, quoted=True))
+    except HoloQAError:
+        # Many programs write TSV without quoting: one line a row, and quotes are just text.
+        n_tabs = len(header.names) - 1
+        if header.separator == "\t" and all(
+            line.count("\t") == n_tabs for line in body if line.strip()
+        ):
+            return list(_records(body, header, quoted=False))
+        raise
+
+
+def _find_header(lines: list[str]) -> _Header:
+    for (number, line), separator in product(
+        enumerate(islice(lines, _N_LINES_SEARCHED), 1), _SEPARATORS
+    ):
+        names = next(csv.reader([line], delimiter=separator))
+        matched = match_names(tuple(names))
+        if "question" in matched and "context" in matched:
+            plain_names = list(map(plain_name, names))
+            for name in matched.values():
+                if plain_names.count(plain_name(name)) > 1:
+                    raise HoloQAError(f"line {number}: two columns are named {name.strip()!r}")
+            return _Header(number, names, separator)
+    raise HoloQAError(
+        'not question-answering data: expected JSON, or a table with "question" and "context" '
+        "columns separated by commas, semicolons or tabs"
+    )
+
+
+def _records(body: list[str], header: _Header, *, quoted: bool) -> Iterator[Record]:
+    reader = csv.reader(
+        body,
+        delimiter=header.separator,
+        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
+        # Otherwise a context's leading spaces are its own, and offsets count them.
+        skipinitialspace=header.names[-1].startswith(" "),
+        strict=True,
+    )
+    names = [name.strip() for name in header.names]
+    line = header.line + 1
+    try:
+        for cells in reader:
+            stripped = [cell.strip() for cell in cells]
+            if any(stripped[len(names) :]):
+                raise csv.Error(f"{len(cells)} cells under {len(names)} column names")
+            if any(stripped) and stripped != names:  # joined files repeat their header
+                yield _record(names, cells)
+            line = header.line + reader.line_num + 1
+    except csv.Error as error:
+        cause = str(error).replace("\t", "\\t")
+        raise HoloQAError(f"line {line}: {cause}; check the row's quotes") from error
+
+
+def _record(names: list[str], cells: list[str]) -> Record:
+    # A row that stops before its answer may have been cut short, so it is not made unanswerable.
+    matched = match_names(tuple(names))
+    required = {matched["question"]: "", matched["context"]: ""}
+    record = Record.of(required | dict(zip(names, cells, strict=False)))
+    if (
+        record.answers
+        and record.answers.startswith(_JSON_STARTS)
+        and record.answers not in record.context
+    ):
+        with suppress(HoloQAError):
+            record.answers = [value for _, value in parse_values([record.answers])]
+    return record
