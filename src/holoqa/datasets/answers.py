@@ -1,14 +1,14 @@
 """The answers that a record claims, from any of their layouts."""
 
-import re
 import reprlib
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from holoqa.datasets.records import Record
 from holoqa.errors import HoloQAError
+from holoqa.limits import MAX_CONTEXT_CHARACTERS
 
-_WHOLE_NUMBER = re.compile(r"(-?[0-9]{1,15})(?:[.,]0)?")  # data frames write 12 as 12.0
 _YES, _NO = ("true", "yes", "1"), ("false", "no", "0")
 
 
@@ -46,9 +46,9 @@ def _claims(answers: Any, start: Any) -> list[Claim]:
             raise HoloQAError(f'an answer has no "text": {reprlib.repr(answers)}')
         return _claims(answers["text"], answers.get("answer_start", answers.get("start")))
     if isinstance(answers, list):
-        starts = (
-            (start or [None] * len(answers)) if isinstance(start, list) else [start] * len(answers)
-        )
+        if start == []:
+            start = None
+        starts = start if isinstance(start, list) else [start] * len(answers)
         if len(starts) != len(answers):
             raise HoloQAError(f"it has {len(answers)} answers but {len(starts)} offsets")
         return [claim for pair in zip(answers, starts, strict=True) for claim in _claims(*pair)]
@@ -61,11 +61,11 @@ def _claims(answers: Any, start: Any) -> list[Claim]:
 
 
 def _offset(value: Any) -> int | None:
-    written = as_text(value, "offset").strip()
-    if not written:
+    written = as_text(value, "offset")
+    if not any(map(str.isdigit, written)):  # blank, or a placeholder such as "n/a"
         return None
-    number = _WHOLE_NUMBER.fullmatch(written)
-    if number is None:
-        raise HoloQAError(f"the offset is not a whole number: {reprlib.repr(value)}")
-    offset = int(number[1])
-    return offset if offset >= 0 else None  # -1 is the usual way to write "unknown"
+    with suppress(ValueError):
+        number = float(written)  # data frames write 12 as 12.0
+        if number.is_integer() and number <= MAX_CONTEXT_CHARACTERS:
+            return int(number) if number >= 0 else None  # -1 is the usual way to write "unknown"
+    raise HoloQAError(f"the offset {reprlib.repr(value)} is not a position in the context")

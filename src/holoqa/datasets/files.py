@@ -64,7 +64,7 @@ def _read_records(path: Path) -> Iterator[Record]:
     with naming(path):
         texts = _read_texts(path)
         head = next(texts)
-        if "\0" in head[:100]:
+        if "\0" in head[:4]:
             raise HoloQAError("binary, or UTF-16 without a byte-order mark; save it as UTF-8 text")
         records: Iterator[Record]
         if _is_json(path, head):

@@ -25,7 +25,7 @@ def _walk(value: Any, inherited: dict[str, Any], place: str) -> Iterator[Record]
         shared = {name: value[name] for name in ("title", "context") if name in value}
         yield from _walk(value[group], inherited | shared, f"{place}.{group}")
     else:
-        try:
+        try:  # naming() would slow this, the hottest path
             yield _record(value, inherited)
         except HoloQAError as error:
             raise HoloQAError(f"{place.removesuffix(', $')}: {error}") from error
@@ -40,7 +40,7 @@ def _group(value: dict[str, Any]) -> str | None:
 
 def _record(value: Any, inherited: dict[str, Any]) -> Record:
     if not isinstance(value, dict):
-        raise HoloQAError("not question-answering data: expected an object")
+        raise HoloQAError("expected an object with a question and its context")
     if isinstance(value.get("data"), dict) and "question" not in match_names(tuple(value)):
         return _label_studio_record(value)
     record = Record.of(inherited | value)

@@ -44,7 +44,7 @@ class Record:
         fields = {field: row[name] for field, name in match_names(tuple(row)).items()}
         for field in ("question", "context"):
             if field not in fields:
-                raise HoloQAError(f'not question-answering data: there is no "{field}" field')
+                raise HoloQAError(f'expected a question and its context, but found no "{field}"')
         if fields.get("answers", []) is None:  # a null answer says that there is none
             fields["answers"] = []
         return cls(**fields)

@@ -100,6 +100,7 @@ def _usual_width(lines: Iterable[_Line]) -> int:
 
 
 def _parse_batch(batch: list[_Line], dim: int) -> Iterable[tuple[str, Floats]]:
+    """Parse all the lines in one call, or else one at a time to name the first that is wrong."""
     try:
         words, numbers = zip(*(_split(line, dim) for _, line in batch), strict=True)
         vectors = np.loadtxt(numbers, np.float32, comments=None, ndmin=2)
@@ -113,12 +114,12 @@ def _parse_batch(batch: list[_Line], dim: int) -> Iterable[tuple[str, Floats]]:
 
 
 def _split(line: bytes, dim: int) -> tuple[str, str]:
-    if line.count(b" ") == dim:
+    if line.count(b" ") == dim and b"\t" not in line:  # the usual case needs no full split
         word, _, numbers = line.partition(b" ")
     else:
         word, *fields = line.rsplit(maxsplit=dim)
         numbers = b" ".join(fields)
-    if not numbers:
+    if not _NUMBER.search(numbers):  # loadtxt would skip the row with a warning
         raise ValueError("no numbers")
     return word.strip().decode(), numbers.decode("ascii")
 
