@@ -2,5 +2,18 @@
 
 from holoqa.hrr.algebra import bind, bundle, circulant, random_vectors, unbind, unitary
 from holoqa.hrr.codebook import Codebook
+from holoqa.hrr.formula import CORRECTED, PAPER, Formula, SlotCodebook
 
-__all__ = ["Codebook", "bind", "bundle", "circulant", "random_vectors", "unbind", "unitary"]
+__all__ = [
+    "CORRECTED",
+    "PAPER",
+    "Codebook",
+    "Formula",
+    "SlotCodebook",
+    "bind",
+    "bundle",
+    "circulant",
+    "random_vectors",
+    "unbind",
+    "unitary",
+]

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from array_api_compat import array_namespace, device
+from array_api_compat import array_namespace
 
 from holoqa.arrays import Floats
 from holoqa.errors import HoloQAError
@@ -62,8 +62,9 @@ def bundle(*vectors: Array) -> Array:
 def circulant(role: Array) -> Array:
     """Return the ``(dim, dim)`` matrix for which ``filler @ matrix == bind(role, filler)``."""
     xp = array_namespace(role)
-    steps = xp.arange(role.shape[-1], device=device(role))
-    return role[..., (steps[None, :] - steps[:, None]) % role.shape[-1]]
+    dim = role.shape[-1]
+    # Rows one short of two periods each begin a step earlier in the role than the row above.
+    return xp.reshape(xp.tile(role, (2 * dim - 1,)), (dim, 2 * dim - 1))[:, :dim]
 
 
 def random_vectors(n_vectors: int, dim: int, generator: np.random.Generator) -> Floats:

@@ -82,3 +82,9 @@ class WordVectors:
 def bundled_vectors() -> WordVectors:
     """The table that ships with holoqa. Stored models rely on it, so it never changes."""
     return WordVectors.load(BUNDLED)
+
+
+def typical_norm(matrix: Floats | QuantisedMatrix) -> float:
+    """Return the median norm of the first 20,000 rows, the commonest words, leaving out zeros."""
+    norms = np.linalg.norm(matrix[:20_000], axis=1)
+    return float(np.median(norms[norms > 0])) if norms.any() else 1.0

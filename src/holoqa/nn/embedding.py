@@ -1,0 +1,89 @@
+"""Holographically compressed tokens as torch layers."""
+
+from collections.abc import Mapping
+
+import torch
+from torch import Tensor, nn
+
+from holoqa.arrays import Floats
+from holoqa.errors import HoloQAError
+from holoqa.hrr import CORRECTED, Formula, SlotCodebook
+from holoqa.vectors.table import typical_norm
+
+
+class HolographicBinding(nn.Module):
+    """Binds word vectors and their tags into tokens of the same width.
+
+    :param codebook: The NumPy vectors to start from; they become this layer's state.
+    :param learn_fillers: Whether the labels' vectors are trained. Roles never are.
+    """
+
+    frame: Tensor
+    roles: Tensor
+
+    def __init__(self, codebook: SlotCodebook, *, learn_fillers: bool = False) -> None:
+        super().__init__()
+        self.formula, self.slots = codebook.formula, codebook.slots
+        self.register_buffer("frame", torch.tensor(codebook.frame))
+        self.register_buffer("roles", torch.tensor(codebook.roles))
+        self.fillers = nn.Parameter(torch.tensor(codebook.fillers), requires_grad=learn_fillers)
+
+    @property
+    def codebook(self) -> SlotCodebook:
+        """The layer's current vectors."""
+        return SlotCodebook(self.formula, self.slots, self.frame, self.roles, self.fillers)
+
+    def forward(self, vectors: Tensor, tags: Tensor, onto: Tensor | None = None) -> Tensor:
+        """See :meth:`holoqa.hrr.SlotCodebook.compose`."""
+        return self.codebook.compose(vectors, tags, onto)
+
+
+class HolographicEmbedding(nn.Module):
+    """An embedding layer whose vectors hold a word and any number of named slots.
+
+    :param vectors: Word vectors, ``(n_words, dim)``; they are copied.
+    :param slots: Each slot's number of labels, counting label 0, which leaves the slot empty.
+    :param formula: ``holoqa.hrr.CORRECTED``, ``holoqa.hrr.PAPER``, or a mixture of the two.
+    :param padding_idx: The word that gives zeros whatever its slots hold, if any.
+    :param freeze: Whether the word vectors stay as they are in training.
+    :param learn_fillers: Whether the labels' vectors are trained.
+    :param seed: Chooses the codebook. The global random state is neither read nor changed.
+    """
+
+    def __init__(
+        self,
+        vectors: Tensor | Floats,
+        slots: Mapping[str, int],
+        *,
+        formula: Formula = CORRECTED,
+        padding_idx: int | None = 0,
+        freeze: bool = True,
+        learn_fillers: bool = False,
+        seed: int = 0,
+    ) -> None:
+        super().__init__()
+        table = torch.as_tensor(vectors).detach().to(torch.float32, copy=True)
+        if table.ndim != 2 or min(slots.values(), default=1) < 1:
+            raise HoloQAError(
+                "expected vectors of shape (n_words, dim) and at least one label in each slot, "
+                f"got {tuple(table.shape)} and {dict(slots)}"
+            )
+        norm = typical_norm(table.cpu().numpy())
+        codebook = SlotCodebook.draw(formula, slots, table.shape[1], norm, seed)
+        self.words = nn.Embedding.from_pretrained(table, freeze=freeze, padding_idx=padding_idx)
+        self.binding = HolographicBinding(codebook, learn_fillers=learn_fillers).to(table.device)
+
+    def forward(self, words: Tensor, /, **labels: Tensor) -> Tensor:
+        """Compose tokens, ``(..., dim)``, from word indices and each slot's labels, all ``(...)``."""
+        slots = self.binding.slots
+        if labels.keys() != slots.keys():
+            raise HoloQAError(f"expected labels for the slots {list(slots)}, got {list(labels)}")
+        tags = words.new_empty((*words.shape, len(slots)))
+        for column, (slot, n_labels) in enumerate(slots.items()):
+            if ((labels[slot] < 0) | (labels[slot] >= n_labels)).any():
+                raise HoloQAError(f"labels of the slot {slot!r} must be from 0 to {n_labels - 1}")
+            tags[..., column] = labels[slot]
+        tokens = self.binding(self.words(words), tags)
+        if self.words.padding_idx is None:
+            return tokens
+        return tokens.masked_fill((words == self.words.padding_idx)[..., None], 0)

@@ -1,0 +1,102 @@
+"""Export torch modules as int8 ONNX graphs."""
+
+import logging
+import warnings
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import onnx
+import onnxruntime
+import torch
+from onnxruntime.quantization import quantize_dynamic
+from torch import Tensor, nn
+
+from holoqa.nn.networks import Network
+from holoqa.reading.batch import Batch, Side
+
+
+def export_graph(
+    module: nn.Module,
+    inputs: Mapping[str, np.ndarray],
+    length_axes: Mapping[str, Mapping[int, str]],
+    outputs: Sequence[str],
+    metadata: Mapping[str, str] | None = None,
+) -> bytes:
+    """Trace ``module`` on ``inputs``, fold its constants, and quantise its weights."""
+    with TemporaryDirectory() as folder, warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # tracing warns of shapes that we mean to be fixed
+        traced, folded, quantised = (Path(folder) / f"{stage}.onnx" for stage in range(3))
+        torch.onnx.export(
+            module.eval(),
+            tuple(torch.tensor(array) for array in inputs.values()),
+            traced,
+            input_names=list(inputs),
+            output_names=outputs,
+            dynamic_axes=length_axes,
+            opset_version=17,
+            dynamo=False,  # the newer exporter fixes an LSTM's length
+        )
+        # Folding turns the codebook and the first projection into one plain weight matrix.
+        options = onnxruntime.SessionOptions()
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
+        options.optimized_model_filepath = str(folded)
+        options.log_severity_level = 3
+        options.add_session_config_entry("optimization.disable_specified_optimizers", "MatMulAddFusion")
+        onnxruntime.InferenceSession(traced, options, ["CPUExecutionProvider"])
+        graph = onnx.load(folded)
+        _unshare_lstm_weights(graph)
+        logging.disable(logging.WARNING)
+        try:
+            # Seven-bit weights cannot overflow the kernels of processors without VNNI.
+            quantize_dynamic(
+                graph,
+                quantised,
+                op_types_to_quantize=["MatMul", "LSTM"],
+                nodes_to_exclude=_narrow_products(graph),
+                per_channel=True,
+                reduce_range=True,
+            )
+        finally:
+            logging.disable(logging.NOTSET)
+        graph = onnx.load(quantised)
+    onnx.helper.set_model_props(graph, dict(metadata or {}))
+    return graph.SerializeToString()
+
+
+def _unshare_lstm_weights(model: onnx.ModelProto) -> None:
+    """Give each LSTM its own weights: the quantiser corrupts those that two of them share."""
+    weights = {weight.name: weight for weight in model.graph.initializer}
+    for node in model.graph.node:
+        for position in (1, 2) if node.op_type == "LSTM" else ():
+            copy = model.graph.initializer.add()
+            copy.CopyFrom(weights[node.input[position]])
+            copy.name = node.input[position] = f"{node.name}/{position}"
+
+
+def _narrow_products(model: onnx.ModelProto) -> list[str]:
+    """Name the products with weights so few that quantising costs accuracy and saves no time."""
+    narrow = {weight.name for weight in model.graph.initializer if min(weight.dims, default=0) < 16}
+    products = (node for node in model.graph.node if node.op_type == "MatMul")
+    return [node.name for node in products if narrow.intersection(node.input)]
+
+
+class _OnePair(nn.Module):
+    """A reading network for one question and one window, with flat inputs and outputs."""
+
+    def __init__(self, network: Network) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, *arrays: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        half = len(arrays) // 2
+        prediction = self.network(Batch(Side(*arrays[:half]), Side(*arrays[half:])), None, None)
+        return prediction.start, prediction.end, -nn.functional.softplus(-prediction.answerable)
+
+
+def export_reader(network: Network, sample: Batch) -> bytes:
+    """Export a network on the CPU, given any batch of one pair."""
+    inputs = sample.named()
+    length_axes = {name: {1: name.partition("_")[0]} for name in inputs}
+    return export_graph(_OnePair(network), inputs, length_axes, ["start", "end", "answerable"])

@@ -1,0 +1,107 @@
+"""Layers that the networks share.
+
+A ``mask`` is ``(batch, length)`` and true at real tokens. ``None`` promises that there is no
+padding, which keeps an exported graph free of the work that padding needs.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+Mask = Tensor | None
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """A reading network's output.
+
+    :param start: The log-probability that each token begins the answer, ``(batch, length)``.
+    :param end: The same for its last token.
+    :param answerable: The log-odds that the passage holds an answer, ``(batch,)``.
+    """
+
+    start: Tensor
+    end: Tensor
+    answerable: Tensor
+
+
+class BiLSTM(nn.Module):
+    """A bidirectional LSTM that ignores padding and still runs on the fused kernels."""
+
+    def __init__(self, in_width: int, out_width: int) -> None:
+        super().__init__()
+        self.ahead = nn.LSTM(in_width, out_width // 2, batch_first=True)
+        self.back = nn.LSTM(in_width, out_width // 2, batch_first=True)
+
+    def forward(self, inputs: Tensor, mask: Mask) -> Tensor:
+        """``(batch, length, in_width)`` to ``(batch, length, out_width)``."""
+        if mask is None:  # one operator for both directions
+            zeros = torch.zeros(2, int(inputs.shape[0]), self.ahead.hidden_size).to(inputs.device)
+            weights = [*self.ahead.parameters(), *self.back.parameters()]
+            return torch.lstm(inputs, (zeros, zeros), weights, True, 1, 0.0, False, True, True)[0]
+        rows = torch.arange(mask.numel(), device=mask.device).view_as(mask)
+        mirrored = torch.where(mask, 2 * rows[:, :1] + mask.sum(1, keepdim=True) - 1 - rows, rows)
+
+        def reverse(states: Tensor) -> Tensor:
+            return states.flatten(0, 1).index_select(0, mirrored.flatten()).view_as(states)
+
+        return torch.cat([self.ahead(inputs)[0], reverse(self.back(reverse(inputs))[0])], dim=-1)
+
+
+class ElementDropout(nn.Dropout):
+    """Ordinary dropout. On a CPU, torch's own sampling would take a quarter of DrQA's step."""
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        """Any shape to the same."""
+        if not self.training or not inputs.is_cpu:
+            return super().forward(inputs)
+        generator = np.random.SFC64(int(torch.randint(2**62, ())))
+        draws = generator.random_raw(inputs.numel() // 4 + 1).view(np.uint16)[: inputs.numel()]
+        kept = torch.from_numpy((draws >= round(self.p * 2**16)).view(np.uint8))
+        return inputs * kept.view_as(inputs).to(inputs.dtype).mul_(1 / (1 - self.p))
+
+
+class SequenceDropout(nn.Dropout):
+    """Dropout with one mask for a whole sequence."""
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        """``(batch, length, width)`` to the same."""
+        return inputs * super().forward(torch.ones_like(inputs[:, :1])) if self.training else inputs
+
+
+class AttentionPool(nn.Module):
+    """A weighted mean of a sequence, with learned weights."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.score = nn.Linear(width, 1)
+
+    def forward(self, states: Tensor, mask: Mask) -> Tensor:
+        """``(batch, length, width)`` to ``(batch, 1, width)``."""
+        return attend(self.score(states).transpose(1, 2), states, mask)
+
+
+def hide_padding(scores: Tensor, mask: Mask) -> Tensor:
+    """Push ``(batch, ..., length)`` scores at padding so low that a softmax ignores them."""
+    if mask is None:
+        return scores
+    bias = torch.where(mask, 0, -1e9).to(scores.dtype)
+    return scores + bias.view(len(mask), *[1] * (scores.ndim - 2), -1)
+
+
+def attend(scores: Tensor, values: Tensor, mask: Mask) -> Tensor:
+    """Average ``(..., length, width)`` values by the softmax of ``(..., n, length)`` scores."""
+    return hide_padding(scores, mask).softmax(-1) @ values
+
+
+def point(states: Tensor, query: Tensor, mask: Mask) -> Tensor:
+    """Score ``(batch, length, width)`` states against a ``(batch, 1, width)`` query, in float32."""
+    return hide_padding((query @ states.transpose(1, 2)).flatten(1).float(), mask)
+
+
+def lowered(states: Tensor) -> Tensor:
+    """Under autocast, keep the residual path in the low precision too: it halves memory traffic."""
+    kind = states.device.type
+    return states.to(torch.get_autocast_dtype(kind)) if torch.is_autocast_enabled(kind) else states

@@ -1,0 +1,81 @@
+"""The one part in which the paper's arms differ: what a network sees of a token."""
+
+import torch
+from torch import Tensor, nn
+
+from holoqa.errors import HoloQAError
+from holoqa.hrr import SlotCodebook
+from holoqa.nn.embedding import HolographicBinding
+from holoqa.reading.architecture import Architecture
+from holoqa.reading.batch import Side
+from holoqa.text.features import FEATURES
+from holoqa.text.tokens import Labels
+from holoqa.vectors.table import WordVectors, typical_norm
+
+_FREQUENCY_STEPS = (0.01, 0.02, 0.04, 0.08)
+FEATURE_SLOTS = dict(zip(FEATURES, (2, 2, 2, 1 + len(_FREQUENCY_STEPS)), strict=True))
+
+
+class TokenInput(nn.Module):
+    """Gives each token a vector, and the extra inputs that are not bound into it."""
+
+    tuned_rows: Tensor
+
+    def __init__(
+        self, architecture: Architecture, labels: Labels, vectors: WordVectors, seed: int
+    ) -> None:
+        super().__init__()
+        if unknown := set(architecture.slots) - labels.keys():
+            raise HoloQAError(f"no slot named {min(unknown)!r}; choose from {', '.join(labels)}")
+        self.dim = vectors.dim
+        self.features = architecture.features
+        self.columns = [list(labels).index(slot) for slot in architecture.slots]
+        slots = {slot: len(labels[slot]) for slot in architecture.slots}
+        if self.features == "slots":
+            slots |= FEATURE_SLOTS
+
+        self.binding, self.one_hot_widths = None, list(slots.values())
+        if architecture.formula is not None:
+            norm = typical_norm(vectors.matrix)
+            codebook = SlotCodebook.draw(architecture.formula, slots, self.dim, norm, seed)
+            self.binding = HolographicBinding(codebook, learn_fillers=architecture.learn_fillers)
+            self.one_hot_widths = []
+        self.extra_width = sum(self.one_hot_widths) + len(FEATURES) * (self.features == "inputs")
+
+        # Only the tuned words' offsets are weights, so the optimiser never sees the frozen table.
+        self.tuning = None
+        if architecture.n_tuned:
+            offsets = torch.zeros(1 + architecture.n_tuned, self.dim)
+            self.tuning = nn.Embedding.from_pretrained(offsets, freeze=False, padding_idx=0)
+            self.register_buffer("tuned_rows", torch.zeros(vectors.matrix.shape[0], dtype=torch.int32))
+
+    def tune(self, words: Tensor) -> None:
+        """Choose the words whose vectors learn: the first of ``words``, ``(n_words,)``."""
+        if self.tuning is not None:
+            chosen = words[: self.tuning.num_embeddings - 1]
+            self.tuned_rows[chosen] = torch.arange(1, 1 + len(chosen)).to(self.tuned_rows)
+
+    def forward(self, side: Side, onto: Tensor | None = None) -> Tensor:
+        """Return ``(batch, length, dim)`` tokens, or their projection by ``onto``, ``(dim, width)``."""
+        vectors = side.vectors
+        if self.tuning is not None:
+            vectors = vectors + self.tuning(self.tuned_rows[side.words])
+        if self.binding is not None:
+            return self.binding(vectors, self._tags(side), onto)
+        return vectors if onto is None else vectors @ onto
+
+    def extras(self, side: Side) -> Tensor:
+        """Return the features and one-hot tags, ``(batch, length, extra_width)``."""
+        parts = [side.features if self.features == "inputs" else side.features[..., :0]]
+        for column, width in enumerate(self.one_hot_widths):
+            labels = torch.arange(width, device=side.tags.device)
+            parts.append((self._tags(side)[..., column, None] == labels).float())
+        return torch.cat(parts, dim=-1)
+
+    def _tags(self, side: Side) -> Tensor:
+        tags = side.tags.index_select(-1, side.tags.new_tensor(self.columns))
+        if self.features != "slots":
+            return tags
+        matches, frequency = side.features.split([3, 1], dim=-1)
+        level = (frequency > frequency.new_tensor(_FREQUENCY_STEPS)).sum(-1, keepdim=True)
+        return torch.cat([tags, matches.long(), level], dim=-1)

@@ -1,0 +1,1 @@
+"""From a question and a context to answers, without torch."""

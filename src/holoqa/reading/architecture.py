@@ -1,0 +1,29 @@
+"""What a model's network is made of."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from holoqa.hrr import CORRECTED, Formula
+
+
+@dataclass(frozen=True, kw_only=True)
+class Architecture:
+    """The settings that a network is built from.
+
+    :param network: The small fusion reader, or DrQA's Document Reader.
+    :param width: The size of a state, both directions together.
+    :param formula: How tags are bound to words. With ``None`` they are one-hot inputs instead.
+    :param slots: Which of the annotator's tags are used.
+    :param features: Whether the four match features are inputs, further slots, or left out.
+    :param learn_fillers: Whether the labels' vectors are trained.
+    :param n_tuned: How many of the commonest question words have their vectors trained.
+    """
+
+    network: Literal["fusion", "drqa"] = "fusion"
+    width: int = 128
+    dropout: float = 0.1
+    formula: Formula | None = CORRECTED
+    slots: tuple[str, ...] = ("pos", "ent", "shape")
+    features: Literal["inputs", "slots", "none"] = "inputs"
+    learn_fillers: bool = True
+    n_tuned: int = 0

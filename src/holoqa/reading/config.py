@@ -1,0 +1,64 @@
+"""A model's ``config.json``."""
+
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Self
+
+from holoqa.errors import HoloQAError
+from holoqa.hrr import Formula
+from holoqa.reading.architecture import Architecture
+from holoqa.reading.calibration import Calibration
+
+FILE_NAME = "config.json"
+FORMAT, VERSION = "holoqa model", 1
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModelConfig:
+    """Everything about a model but its arrays.
+
+    :param annotator: The name that loads the annotator.
+    :param annotator_identity: Which one exactly the model was trained with.
+    :param own_vectors: Whether the folder holds a vector table, or uses the bundled one.
+    :param window: The most tokens of a context that are read at a time.
+    :param checksums: The CRC-32 of each file that the model needs.
+    """
+
+    architecture: Architecture
+    annotator: str
+    annotator_identity: str
+    vectors: str
+    own_vectors: bool
+    window: int
+    max_answer_tokens: int
+    calibration: Calibration
+    checksums: dict[str, int]
+
+    def to_json(self) -> str:
+        """Return the file's text."""
+        return json.dumps({"format": FORMAT, "version": VERSION, **asdict(self)}, indent=2) + "\n"
+
+    @classmethod
+    def read(cls, folder: Path) -> Self:
+        """Read the configuration of the model in ``folder``."""
+        path = folder / FILE_NAME
+        if not path.is_file():
+            reason = f"it has no {FILE_NAME}" if folder.is_dir() else "there is no such folder"
+            raise HoloQAError(f"{folder} is not a model: {reason}")
+        try:
+            fields = json.loads(path.read_bytes())
+            if fields.pop("format", None) != FORMAT:
+                raise HoloQAError(f"{folder} is not a holoqa model")
+            if (version := fields.pop("version")) > VERSION:
+                raise HoloQAError(
+                    f"{folder} has model format {version}, newer than {VERSION}: upgrade holoqa"
+                )
+            network = fields["architecture"]
+            network["formula"] = network["formula"] and Formula(**network["formula"])
+            network["slots"] = tuple(network["slots"])
+            fields["architecture"] = Architecture(**network)
+            fields["calibration"] = Calibration(**fields["calibration"])
+            return cls(**fields)
+        except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
+            raise HoloQAError(f"{path} is damaged: {error!r}") from error

@@ -1,0 +1,78 @@
+"""Choose answer spans from a network's output."""
+
+import heapq
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from holoqa.arrays import Floats
+from holoqa.reading.calibration import Calibration
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    """What a network makes of one window, in log-probabilities.
+
+    :param offset: The index of the window's first token in its context.
+    :param start: That each token begins the answer, ``(n_tokens,)``.
+    :param end: That each token ends it, ``(n_tokens,)``.
+    :param answerable: That the window holds an answer at all.
+    """
+
+    offset: int
+    start: Floats
+    end: Floats
+    answerable: float
+
+
+@dataclass(frozen=True, slots=True)
+class Span:
+    """Tokens ``first`` to ``last`` of a context, inclusive, with the evidence behind its score."""
+
+    first: int
+    last: int
+    score: float
+    log_answerable: float
+    log_span: float
+
+
+def ranked_spans(
+    readings: Iterable[Reading], calibration: Calibration, max_tokens: int
+) -> Iterator[Span]:
+    """Yield spans of one context that do not overlap, best first; ties go to the earliest."""
+    taken: set[int] = set()
+    in_windows = (_spans_in(reading, calibration, max_tokens) for reading in readings)
+    for span in heapq.merge(*in_windows, key=lambda span: -span.score):
+        tokens = range(span.first, span.last + 1)
+        if taken.isdisjoint(tokens):
+            taken.update(tokens)
+            yield span
+
+
+def _spans_in(reading: Reading, calibration: Calibration, max_tokens: int) -> Iterator[Span]:
+    """Take the window's best span, then go on in the stretches to either side of it."""
+    candidates: list[tuple[float, int, int, int, int]] = []
+
+    def consider(low: int, high: int) -> None:
+        if low < high:
+            first, last, log_span = _best(reading.start[low:high], reading.end[low:high], max_tokens)
+            heapq.heappush(candidates, (-log_span, low + first, low + last, low, high))
+
+    consider(0, len(reading.start))
+    while candidates:
+        cost, first, last, low, high = heapq.heappop(candidates)
+        score = calibration.score(reading.answerable, -cost)
+        yield Span(reading.offset + first, reading.offset + last, score, reading.answerable, -cost)
+        consider(low, first)
+        consider(last + 1, high)
+
+
+def _best(start: Floats, end: Floats, max_tokens: int) -> tuple[int, int, float]:
+    n_tokens, width = len(start), min(max_tokens, len(start))
+    padded = np.full(n_tokens + width, -np.inf, np.float32)
+    padded[:n_tokens] = end
+    ends = np.ndarray((n_tokens, width), np.float32, padded, strides=padded.strides * 2)
+    scores = start[:, None] + ends  # scores[i, j] is the span from token i to token i + j
+    first, extra = divmod(int(scores.argmax()), width)
+    return first, first + extra, float(scores[first, extra])

@@ -1,0 +1,53 @@
+"""The built-in annotator: the plain tokeniser, and a small tagger distilled from spaCy."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import numpy as np
+from Stemmer import Stemmer
+
+from holoqa.runtime import Graph
+from holoqa.text.spelling import SHAPES, shapes, spell
+from holoqa.text.tokeniser import plain, tokenise
+from holoqa.text.tokens import Tokens
+from holoqa.vectors.table import bundled_vectors
+
+NAME = "builtin"
+FILE_NAME = "tagger.onnx"
+_CHUNK = 2048  # tokens tagged at a time, which bounds memory
+
+
+class BuiltinAnnotator:
+    """Tags, entity types and dependency labels without spaCy; stems stand in for lemmas.
+
+    :param folder: Where the tagger is stored.
+    """
+
+    def __init__(self, folder: Path) -> None:
+        self._tagger = Graph((folder / FILE_NAME).read_bytes())
+        self._vectors = bundled_vectors()
+        self.identity = f"{NAME} {hashlib.sha256(self._tagger.content).hexdigest()[:12]}"
+        self.labels = {**json.loads(self._tagger.metadata["labels"]), "shape": SHAPES}
+
+    def annotate(self, texts: Iterable[str]) -> Iterator[Tokens]:
+        """Yield each text's tokens."""
+        stemmer = Stemmer("english", 0)  # one for each call: threads must not share it
+        for text in texts:
+            words, starts, ends = tokenise(text)
+            rows = self._vectors.rows(words)
+            characters = spell(plain(text), starts, ends)
+            tags = np.empty((len(words), len(self.labels)), np.int64)
+            tags[:, -1] = shapes(characters)
+            for first in range(0, len(words), _CHUNK):
+                chunk = slice(first, first + _CHUNK)
+                vectors = self._vectors.matrix[rows[chunk]]
+                inputs = {"vectors": vectors, "characters": characters[:, chunk]}
+                tags[chunk, :-1] = self._tagger(inputs)[0]
+            yield Tokens(words, stemmer.stemWords(map(str.lower, words)), starts, ends, tags)
+
+    def save(self, folder: Path) -> str:
+        """Copy the tagger, so that a model keeps it when a later release bundles another."""
+        (folder / FILE_NAME).write_bytes(self._tagger.content)
+        return NAME

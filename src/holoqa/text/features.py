@@ -1,0 +1,34 @@
+"""DrQA's four features: three kinds of match with the other text, and term frequency."""
+
+from collections.abc import Callable
+from itertools import chain
+
+import numpy as np
+
+from holoqa.arrays import Floats, Ints
+from holoqa.text.tokens import Tokens
+
+FEATURES = ("exact", "lower", "lemma", "frequency")
+
+
+def match_keys(tokens: Tokens, key: Callable[[str], int] = hash) -> Ints:
+    """Number each token's exact, lower-case and lemma forms, ``(3, n_tokens)``.
+
+    :param key: Gives equal strings, and only those, equal numbers.
+    """
+    forms = chain(tokens.words, map(str.lower, tokens.words), tokens.lemmas)
+    return np.fromiter(map(key, forms), np.int64, 3 * len(tokens.words)).reshape(3, -1)
+
+
+def match_features(own: Ints, other: Ints) -> tuple[Floats, Floats]:
+    """Return the features of two texts, each ``(n_tokens, 4)``, from their :func:`match_keys`."""
+    matches = own[:, None, :] == other[:, :, None]  # (3, n_other, n_own)
+    return _features(own, matches.any(axis=1)), _features(other, matches.any(axis=2))
+
+
+def _features(keys: Ints, matched: np.ndarray) -> Floats:
+    lower, ordered = keys[1], np.sort(keys[1])
+    features = np.empty((len(FEATURES), len(lower)), np.float32)
+    features[:3] = matched
+    features[3] = (ordered.searchsorted(lower, "right") - ordered.searchsorted(lower)) / len(lower)
+    return features.T

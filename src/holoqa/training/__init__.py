@@ -1,0 +1,7 @@
+"""Train a reader."""
+
+from holoqa.errors import needs_extra
+
+with needs_extra("train"):
+    import onnx  # noqa: F401  (export needs it: better to learn that before training than after)
+    import torch  # noqa: F401

@@ -1,0 +1,195 @@
+"""One training run, from examples to a model folder."""
+
+import json
+import math
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import torch
+from safetensors.torch import save
+
+from holoqa.datasets.examples import Example
+from holoqa.datasets.metrics import score
+from holoqa.errors import HoloQAError
+from holoqa.nn.export import export_reader
+from holoqa.nn.networks import Network, build_network, stored_network
+from holoqa.progress import notify
+from holoqa.reading import config as config_file
+from holoqa.reading.batch import Batch
+from holoqa.reading.calibration import Calibration
+from holoqa.reading.config import ModelConfig
+from holoqa.reading.model import CARD, GRAPH, WEIGHTS, Model, write_model
+from holoqa.text.tokens import Annotator
+from holoqa.training import checkpoint, loop
+from holoqa.training.calibrating import calibrate
+from holoqa.training.card import model_card
+from holoqa.training.checkpoint import Checkpoint
+from holoqa.training.hardware import Hardware
+from holoqa.training.holdout import hold_out
+from holoqa.training.learner import Learner
+from holoqa.training.prepared import Prepared, prepare
+from holoqa.training.presets import FINE_TUNING, Preset
+from holoqa.training.sampler import Sampler
+from holoqa.training.validation import Validator
+from holoqa.vectors.table import UNKNOWN, WordVectors, bundled_vectors
+
+
+@dataclass(frozen=True)
+class Job:
+    """What to train.
+
+    :param parent: The model to start from, if any.
+    """
+
+    preset: Preset
+    annotator: Annotator
+    vectors: WordVectors
+    parent: Model | None = None
+
+    @classmethod
+    def fine_tuning(cls, parent: Model) -> Self:
+        """Go on from ``parent``, with its network, annotator and vectors."""
+        preset = Preset(
+            architecture=parent.config.architecture,
+            schedule=FINE_TUNING,
+            window=parent.config.window,
+            max_answer_tokens=parent.config.max_answer_tokens,
+        )
+        return cls(preset, parent.annotator, parent.vectors, parent)
+
+    def network(self, data: Prepared) -> Network:
+        """Return the network as it is before the first step on ``data``."""
+        if self.parent:
+            return stored_network(self.parent)
+        architecture, seed = self.preset.architecture, self.preset.schedule.seed
+        network = build_network(architecture, self.annotator.labels, self.vectors, seed)
+        counts = np.bincount(np.concatenate([data.text(text).words for text in data.questions[:, 0]]))
+        by_count = np.argsort(-counts, kind="stable")
+        commonest = by_count[(counts[by_count] > 0) & (by_count != UNKNOWN)]
+        network.tokens.tune(torch.from_numpy(np.r_[UNKNOWN, commonest]))
+        return network
+
+
+def train(
+    job: Job,
+    examples: Sequence[Example],
+    folder: Path,
+    *,
+    validation: Sequence[Example] | None = None,
+    resume: bool = False,
+    device: str | None = None,
+) -> Checkpoint:
+    """Train, and leave the model that did best on ``validation`` in ``folder``.
+
+    :param validation: By default, documents held out from ``examples``.
+    :param resume: Whether to go on from the checkpoint in ``folder``, if it has one.
+    :returns: The run's final state, which has its history.
+    """
+    hardware, schedule = Hardware.find(device), job.preset.schedule
+    _check(job, examples)
+    _claim(folder, resume)
+    if validation is None:
+        examples, validation = hold_out(examples)
+    notify(f"Training on {len(examples):,} questions, validating on {len(validation):,} ({hardware})")
+    data, held_out = (prepare(part, job.annotator, job.vectors) for part in (examples, validation))
+
+    sampler = Sampler(data, job.vectors, job.preset)
+    n_steps = math.ceil(schedule.epochs * sampler.steps_per_epoch)
+    learner = Learner(job.network(data), schedule, n_steps, hardware)
+    state = Checkpoint(_settings(job, data, held_out))
+    if (folder / checkpoint.FILE_NAME).exists():
+        state = _resumed(folder, state.settings, learner)
+    if (folder / config_file.FILE_NAME).exists():
+        notify(f"The run in {folder} has already finished")
+        return state
+
+    network, validator = learner.network, Validator(held_out, job.vectors, job.preset, hardware)
+    prior = job.parent.config.calibration if job.parent else Calibration()
+    loop.run(
+        learner,
+        sampler,
+        lambda: score(held_out.examples, validator.answers(network, prior)),
+        schedule.validations_per_epoch,
+        state,
+        folder,
+    )
+    network.load_state_dict(state.best)
+    _store(job, network, calibrate(network, validator, prior), data, state, folder)
+    return state
+
+
+def _check(job: Job, examples: Sequence[Example]) -> None:
+    schedule = job.preset.schedule
+    for name in ("epochs", "batch_size", "rate"):
+        if not 0 < getattr(schedule, name) < math.inf:
+            raise HoloQAError(f"{name} must be above 0, not {getattr(schedule, name)}")
+    if not any(example.references for example in examples):
+        raise HoloQAError("there is no question with an answer to train on")
+    if job.preset.architecture.network == "drqa" and not all(one.references for one in examples):
+        raise HoloQAError("DrQA cannot learn unanswerable questions; use the default preset")
+
+
+def _claim(folder: Path, resume: bool) -> None:
+    """Make sure that training into ``folder`` destroys nothing."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        names = {path.name for path in folder.iterdir() if not path.name.startswith(".")}
+    except OSError as error:
+        raise HoloQAError(f"cannot use {folder} as a folder: {error.strerror}") from error
+    if names and not (resume and checkpoint.FILE_NAME in names):
+        if config_file.FILE_NAME in names:
+            raise HoloQAError(f"{folder} already holds a model; choose another folder or delete it")
+        if checkpoint.FILE_NAME in names:
+            raise HoloQAError(f"{folder} holds an unfinished run; add --resume, or delete it")
+        raise HoloQAError(f"{folder} is not empty; choose another folder")
+
+
+def _settings(job: Job, data: Prepared, held_out: Prepared) -> dict[str, Any]:
+    preset = asdict(job.preset)
+    settings = {
+        **preset.pop("architecture"),
+        **preset.pop("schedule"),
+        **preset,
+        "annotator": job.annotator.identity,
+        "vectors": job.vectors.name,
+        "starting model": job.parent and job.parent.config.checksums[WEIGHTS],
+        "training data": f"{len(data.examples):,} questions ({data.fingerprint[:12]})",
+        "validation data": f"{len(held_out.examples):,} questions ({held_out.fingerprint[:12]})",
+    }
+    return json.loads(json.dumps(settings))  # as a checkpoint gives them back
+
+
+def _resumed(folder: Path, settings: dict[str, Any], learner: Learner) -> Checkpoint:
+    state = Checkpoint.load(folder)
+    for name, then in state.settings.items():
+        if settings[name] != then:
+            raise HoloQAError(f"cannot resume {folder}: {name} was {then} and is now {settings[name]}")
+    learner.network.load_state_dict(state.weights)
+    learner.load_optimiser_state(state.optimiser)
+    return state
+
+
+def _store(
+    job: Job, network: Network, calibration: Calibration, data: Prepared, state: Checkpoint, folder: Path
+) -> None:
+    config = ModelConfig(
+        architecture=job.preset.architecture,
+        annotator="",
+        annotator_identity=job.annotator.identity,
+        vectors=job.vectors.name,
+        own_vectors=job.vectors is not bundled_vectors(),
+        window=job.preset.window,
+        max_answer_tokens=job.preset.max_answer_tokens,
+        calibration=calibration,
+        checksums={},
+    )
+    pair = data.text(data.questions[0, 0]), data.text(data.passages[0])[: job.preset.window]
+    files = {
+        GRAPH: export_reader(network.cpu(), Batch.of([pair], job.vectors)),
+        WEIGHTS: save({name: tensor.contiguous() for name, tensor in network.state_dict().items()}),
+        CARD: model_card(state).encode(),
+    }
+    write_model(folder, config, job.annotator, job.vectors, files)

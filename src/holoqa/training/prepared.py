@@ -1,0 +1,126 @@
+"""A data set as arrays: annotated once, with each passage stored once, and cached by content."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import count
+from typing import Any
+
+import numpy as np
+from safetensors import SafetensorError
+from safetensors.numpy import load_file, save_file
+
+from holoqa.arrays import Ints
+from holoqa.datasets.examples import Example
+from holoqa.errors import HoloQAError
+from holoqa.progress import track
+from holoqa.reading.batch import Encoded
+from holoqa.storage import cache_folder, replacing
+from holoqa.text.tokens import Annotator
+from holoqa.training.wrong_passages import find_wrong_passages
+from holoqa.vectors.table import WordVectors
+
+_VERSION = 1  # raise it when the same inputs would give other arrays
+NO_SPAN = (-1, -1)
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """Questions and passages, with the tokens of all texts end to end.
+
+    :param words: ``(n_tokens,)``
+    :param tags: ``(n_tokens, n_slots)``
+    :param keys: ``(n_tokens, 3)``
+    :param offsets: Each token's start and end in its text, ``(n_tokens, 2)``.
+    :param bounds: Where each text's tokens begin, ``(n_texts + 1,)``.
+    :param passages: The text that is each example's context, ``(n_examples,)``.
+    :param questions: The texts of its question, as written and casually, ``(n_examples, 2)``.
+    :param spans: Its first reference's first and last token, or ``NO_SPAN``, ``(n_examples, 2)``.
+    :param wrong: Passages that lack its answer; see :func:`find_wrong_passages`.
+    """
+
+    examples: Sequence[Example]
+    fingerprint: str
+    words: Ints
+    tags: Ints
+    keys: Ints
+    offsets: Ints
+    bounds: Ints
+    passages: Ints
+    questions: Ints
+    spans: Ints
+    wrong: Ints
+
+    def text(self, index: int) -> Encoded:
+        """Return one question or passage."""
+        tokens = slice(*self.bounds[index : index + 2])
+        return Encoded(self.words[tokens], self.tags[tokens], self.keys[tokens].T)
+
+    def quote(self, example: int, first: int, last: int) -> str:
+        """Return the words of an example's context from token ``first`` to token ``last``."""
+        offsets = self.offsets[self.bounds[self.passages[example]] :]
+        return self.examples[example].context[offsets[first, 0] : offsets[last, 1]]
+
+
+def prepare(examples: Sequence[Example], annotator: Annotator, vectors: WordVectors) -> Prepared:
+    """Annotate and encode ``examples``, or read the result of having done so."""
+    digest = hashlib.sha256(repr((_VERSION, annotator.identity, vectors.cased)).encode())
+    digest.update(ascii(list(vectors.words)).encode())
+    for example in examples:
+        digest.update(ascii(example).encode())
+    path = cache_folder() / "prepared" / f"{digest.hexdigest()[:32]}.safetensors"
+    with suppress(OSError, SafetensorError):
+        return Prepared(examples, path.stem, **load_file(path))
+    arrays = _arrays(examples, annotator, vectors)
+    path.parent.mkdir(mode=0o700, exist_ok=True)
+    with replacing(path) as temporary:
+        save_file(arrays, temporary)
+    return Prepared(examples, path.stem, **arrays)
+
+
+def casual(question: str) -> str:
+    """Return ``question`` as it is typed into a search box."""
+    return question.lower().rstrip("? ") or question
+
+
+def _arrays(examples: Sequence[Example], annotator: Annotator, vectors: WordVectors) -> dict[str, Any]:
+    texts: dict[str, int] = defaultdict(count().__next__)
+    passages = np.array([texts[example.context] for example in examples])
+    wrong = find_wrong_passages(examples, dict(texts))
+    questions = np.array([(texts[one.question], texts[casual(one.question)]) for one in examples])
+    arrays = _encode(list(texts), annotator, vectors)
+
+    bounds, spans = arrays["bounds"], np.tile(NO_SPAN, (len(examples), 1))
+    for row, (example, passage) in enumerate(zip(examples, passages, strict=True)):
+        starts, ends = arrays["offsets"][bounds[passage] : bounds[passage + 1]].T
+        if not len(starts) or (bounds[questions[row] + 1] == bounds[questions[row]]).any():
+            raise HoloQAError(f"question {example.id} or its context has nothing to read")
+        if example.references:
+            answer = example.references[0]
+            # Every token that the answer touches belongs to it, which widens a split word.
+            first = min(ends.searchsorted(answer.start, "right"), len(ends) - 1)
+            spans[row] = first, max(first, starts.searchsorted(answer.start + len(answer.text)) - 1)
+    return arrays | {"passages": passages, "questions": questions, "spans": spans, "wrong": wrong}
+
+
+def _encode(texts: list[str], annotator: Annotator, vectors: WordVectors) -> dict[str, Any]:
+    key = defaultdict[str, int](count().__next__).__getitem__
+    # Buffers grow in place, where joining a list of arrays would hold everything twice.
+    words, tags, keys, offsets = (bytearray() for _ in range(4))
+    lengths = [0]
+    for tokens in track(annotator.annotate(texts), "Annotating", len(texts)):
+        encoded = Encoded.of(tokens, vectors, key)
+        words += encoded.words.astype(np.int32).tobytes()
+        tags += encoded.tags.astype(np.int16).tobytes()
+        keys += encoded.keys.T.astype(np.int32).tobytes()
+        offsets += np.array((tokens.starts, tokens.ends), np.int32).T.tobytes()
+        lengths.append(len(encoded))
+    return {
+        "words": np.frombuffer(words, np.int32),
+        "tags": np.frombuffer(tags, np.int16).reshape(-1, len(annotator.labels)),
+        "keys": np.frombuffer(keys, np.int32).reshape(-1, 3),
+        "offsets": np.frombuffer(offsets, np.int32).reshape(-1, 2),
+        "bounds": np.cumsum(lengths),
+    }

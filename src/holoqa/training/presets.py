@@ -1,0 +1,92 @@
+"""Named settings for training."""
+
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+from holoqa.hrr import CORRECTED, PAPER, Formula
+from holoqa.reading.architecture import Architecture
+
+
+@dataclass(frozen=True, kw_only=True)
+class Schedule:
+    """How a network is trained.
+
+    :param optimiser: Muon for matrices with AdamW for the rest, or the paper's Adamax.
+    :param decay_share: The last part of the run, over which the rate falls to zero.
+    :param max_gradient_norm: Larger gradients are scaled down to this.
+    :param wrong_passages: How many passages that lack the answer are added for each question.
+    :param casual_questions: The share of questions put in lower case, without a question mark.
+    :param cropped_passages: The share of passages cut down to a few sentences.
+    :param word_dropout: The chance that a very rare word is made unknown.
+    """
+
+    epochs: float = 4
+    batch_size: int = 32
+    optimiser: Literal["muon", "adamax"] = "muon"
+    rate: float = 0.003
+    weight_decay: float = 0.03
+    warmup_steps: int = 100
+    decay_share: float = 0.6
+    max_gradient_norm: float = 10
+    wrong_passages: float = 0.35
+    casual_questions: float = 0.15
+    cropped_passages: float = 0.15
+    word_dropout: float = 0.3
+    validations_per_epoch: int = 1
+    seed: int = 1013
+
+
+@dataclass(frozen=True, kw_only=True)
+class Preset:
+    """A network, how to train it, and how it reads.
+
+    :param window: The most tokens of a context that are read at a time.
+    """
+
+    architecture: Architecture = field(default_factory=Architecture)
+    schedule: Schedule = field(default_factory=Schedule)
+    window: int = 320
+    max_answer_tokens: int = 30
+
+    def but(self, **schedule: object) -> "Preset":
+        """Return this preset with some fields of its schedule replaced."""
+        return replace(self, schedule=replace(self.schedule, **schedule))  # type: ignore[arg-type]
+
+
+FINE_TUNING = Schedule(epochs=6, rate=0.001, warmup_steps=20, decay_share=1, wrong_passages=0.2)
+
+_DRQA_SCHEDULE = Schedule(
+    epochs=40,
+    optimiser="adamax",
+    rate=0.002,
+    weight_decay=0,
+    warmup_steps=0,
+    decay_share=0,
+    wrong_passages=0,
+    casual_questions=0,
+    cropped_passages=0,
+    word_dropout=0,
+)
+
+
+def _drqa(formula: Formula | None, slots: tuple[str, ...]) -> Preset:
+    architecture = Architecture(
+        network="drqa",
+        width=256,
+        dropout=0.4,
+        formula=formula,
+        slots=slots,
+        learn_fillers=False,
+        n_tuned=1001,  # a thousand question words, and the unknown word
+    )
+    # The window is longer than any passage in SQuAD, which DrQA reads whole.
+    return Preset(architecture=architecture, schedule=_DRQA_SCHEDULE, window=1024, max_answer_tokens=15)
+
+
+PRESETS = {
+    "default": Preset(),
+    "baseline": _drqa(None, ("pos", "ent")),
+    "paper": _drqa(PAPER, ("pos", "ent")),
+    "word-only": _drqa(None, ()),
+    "holographic": _drqa(CORRECTED, ("pos", "ent")),
+}

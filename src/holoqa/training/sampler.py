@@ -1,0 +1,105 @@
+"""Which pairs each training step sees. A step depends only on the seed and its own number."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from holoqa.arrays import Ints
+from holoqa.reading.batch import Batch, Encoded
+from holoqa.training.prepared import NO_SPAN, Prepared
+from holoqa.training.presets import Preset
+from holoqa.training.wrong_passages import NONE
+from holoqa.vectors.table import PADDING, UNKNOWN, WordVectors
+
+LENGTH_MULTIPLE = 4  # each new shape makes the CPU's math library compile a kernel
+_RARE_COUNT = 20  # a word seen this often is dropped half as much as one never seen
+_PAIR = np.dtype(
+    [(name, np.int64) for name in ("question", "passage", "low", "high")] + [("span", np.int64, 2)]
+)
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """A batch with each answer's first and last token, ``(batch, 2)``; negative if it has none."""
+
+    batch: Batch
+    spans: Ints
+
+
+class Sampler:
+    """Cuts each epoch into batches of passages of similar length, anew every time."""
+
+    def __init__(self, data: Prepared, vectors: WordVectors, preset: Preset) -> None:
+        self._data, self._vectors = data, vectors
+        self._schedule, self._window = preset.schedule, preset.window
+        self._with_wrong = np.flatnonzero((data.wrong != NONE).any(axis=1))
+        self._n_wrong = round(self._schedule.wrong_passages * len(self._with_wrong))
+        self.steps_per_epoch = -(-(len(data.examples) + self._n_wrong) // self._schedule.batch_size)
+
+        stops = np.setdiff1d(vectors.rows([".", "?", "!"]), [UNKNOWN])
+        self._sentence_ends = np.flatnonzero(np.isin(data.words, stops)) + 1
+        counts = np.bincount(data.words, minlength=vectors.matrix.shape[0])
+        self._drop_chance = self._schedule.word_dropout * _RARE_COUNT / (_RARE_COUNT + counts)
+        self._drop_chance[PADDING] = 0
+        self._epoch = lru_cache(1)(self._plan)
+
+    def lesson(self, step: int) -> Lesson:
+        """Return the batch of one step, counted from the start of training."""
+        epoch, position = divmod(step, self.steps_per_epoch)
+        plan = self._epoch(epoch)[position]
+        pairs: list[tuple[Encoded, Encoded]] = [
+            (self._data.text(question), self._data.text(passage)[low:high])
+            for question, passage, low, high, _ in plan.tolist()
+        ]
+        batch = Batch.of(pairs, self._vectors, LENGTH_MULTIPLE)
+        if self._schedule.word_dropout:
+            self._drop_words(batch, np.random.default_rng((self._schedule.seed, epoch, position)))
+        return Lesson(batch, plan["span"] - plan["low"][:, None])
+
+    def _plan(self, epoch: int) -> list[np.ndarray]:
+        data, schedule = self._data, self._schedule
+        generator = np.random.default_rng((schedule.seed, epoch))
+        misled = np.resize(generator.permutation(self._with_wrong), self._n_wrong)
+        draws = generator.random(data.wrong[misled].shape) + (data.wrong[misled] != NONE)
+        examples = np.r_[np.arange(len(data.examples)), misled]
+
+        plan = np.zeros(len(examples), _PAIR)
+        is_casual = generator.random(len(plan)) < schedule.casual_questions
+        plan["question"] = data.questions[examples, is_casual.astype(int)]
+        plan["passage"] = np.r_[data.passages, data.wrong[misled, draws.argmax(axis=1)]]
+        plan["span"] = np.r_[data.spans, np.tile(NO_SPAN, (len(misled), 1))]
+        plan["high"] = np.diff(data.bounds)[plan["passage"]]
+        is_cropped = generator.random(len(plan)) < schedule.cropped_passages
+        for row in np.flatnonzero(is_cropped | (plan["high"] > self._window)):
+            plan["low"][row], plan["high"][row] = self._crop(plan[row], is_cropped[row], generator)
+
+        plan = generator.permutation(plan)
+        plan = plan[np.argsort((plan["high"] - plan["low"] - 1) // LENGTH_MULTIPLE, kind="stable")]
+        batches = np.array_split(plan, self.steps_per_epoch)
+        return [batches[index] for index in generator.permutation(len(batches))]
+
+    def _crop(self, pair: np.void, to_sentences: bool, generator: np.random.Generator) -> tuple[int, int]:
+        """Choose tokens around the answer, or around any token, that fit in a window."""
+        low, high = 0, int(pair["high"])
+        first, last = pair["span"] if pair["span"][0] >= 0 else [generator.integers(high)] * 2
+        if to_sentences:
+            origin = self._data.bounds[pair["passage"]]
+            inside = slice(*self._sentence_ends.searchsorted([origin + 1, origin + high]))
+            ends = np.r_[0, self._sentence_ends[inside] - origin, high]
+            before, after = generator.geometric(0.6, 2) - 1
+            low = ends[max(ends.searchsorted(first, "right") - 1 - before, 0)]
+            high = ends[min(ends.searchsorted(last + 1) + after, len(ends) - 1)]
+        size = max(self._window, last + 1 - first)
+        if high - low > size:
+            low = generator.integers(max(low, last + 1 - size), min(first, high - size) + 1)
+            high = low + size
+        return low, high
+
+    def _drop_words(self, batch: Batch, generator: np.random.Generator) -> None:
+        """Make rare words unknown, in question and passage alike, as new words will be."""
+        seen = np.union1d(batch.question.words, batch.passage.words)
+        dropped = seen[generator.random(len(seen)) < self._drop_chance[seen]]
+        for side in (batch.question, batch.passage):
+            lost = np.isin(side.words, dropped)
+            side.words[lost], side.vectors[lost] = UNKNOWN, 0
