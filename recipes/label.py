@@ -28,7 +28,9 @@ def main(data: Path, pipeline: str, out: Path, processes: int = 2) -> None:
     with ProcessPoolExecutor(processes) as pool:
         rows = [
             {"title": titles[text], "text": text, "tags": tags}
-            for share, tagged in zip(shares, pool.map(partial(label, pipeline), shares), strict=True)
+            for share, tagged in zip(
+                shares, pool.map(partial(label, pipeline), shares), strict=True
+            )
             for text, tags in zip(share, tagged, strict=True)
         ]
     teacher = SpacyAnnotator(pipeline)

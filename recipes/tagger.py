@@ -132,7 +132,9 @@ def main(labelled: Path, out: Path, epochs: int = 10) -> None:
             tagger.zero_grad()
             loss.backward()
             for optimiser in optimisers:
-                optimiser.param_groups[0]["lr"] = 0.004 * (1 - (epoch + step / len(groups)) / epochs)
+                optimiser.param_groups[0]["lr"] = 0.004 * (
+                    1 - (epoch + step / len(groups)) / epochs
+                )
                 with hardware.autocast():
                     optimiser.step()
 

@@ -27,10 +27,14 @@ def main(data: Path, pipeline: str, out: Path, n_words: int = 125_000) -> None:
             rows.setdefault(first.lower(), row)
     rows = dict(islice(rows.items(), n_words))
     exact = source.matrix[[PADDING, UNKNOWN, *rows.values()]]
-    table = WordVectors(f"{source.name}, 4-bit", list(rows), QuantisedMatrix.fit(exact), cased=False)
+    table = WordVectors(
+        f"{source.name}, 4-bit", list(rows), QuantisedMatrix.fit(exact), cased=False
+    )
     table.save(out)
     exact, rounded = exact[2:], table.matrix[2:]
-    cosines = (exact * rounded).sum(1) / np.linalg.norm(exact, axis=1) / np.linalg.norm(rounded, axis=1)
+    cosines = (
+        (exact * rounded).sum(1) / np.linalg.norm(exact, axis=1) / np.linalg.norm(rounded, axis=1)
+    )
     print(f"{len(rows):,} words; cosine with the original, 1st and 50th percentile:")
     print(np.percentile(cosines, [1, 50]))
 

@@ -6,8 +6,8 @@ MAX_QUESTION_CHARACTERS = 10_000
 MAX_CONTEXT_CHARACTERS = 50_000_000
 """The longest context: about a hundred novels."""
 
-MAX_TOKEN_CHARACTERS = 1_000
-"""The longest single token."""
+MAX_TOKEN_CHARACTERS = 1_000_000
+"""The longest single token, which leaves room for an image pasted in as text."""
 
 MAX_FILE_BYTES = 1_000_000_000
 """The largest file, word vectors aside: over thirty times SQuAD's training set."""

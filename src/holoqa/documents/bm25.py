@@ -53,7 +53,9 @@ class MemoryIndex:
         """Return the positions of the best texts for ``question``, best first."""
         query = query_for(_valid(question), self._schema, "text")
         addresses = [address for _, address in self._searcher.search(query, limit, False).hits]
-        return [int(value or 0) for value in self._searcher.fast_field_values("position", addresses)]
+        return [
+            int(value or 0) for value in self._searcher.fast_field_values("position", addresses)
+        ]
 
 
 def _valid(text: str) -> str:

@@ -54,7 +54,9 @@ class SlotCodebook:
         """Draw a NumPy codebook for word vectors of length ``dim`` and typical norm ``word_norm``."""
         n_roles = 1 + len(slots)
         drawn = random_vectors(1 + n_roles + sum(slots.values()), dim, np.random.default_rng(seed))
-        frame, roles, fillers = np.split(unitary(drawn) if formula.unitary else drawn, [1, 1 + n_roles])
+        frame, roles, fillers = np.split(
+            unitary(drawn) if formula.unitary else drawn, [1, 1 + n_roles]
+        )
         if formula.balanced:
             fillers *= word_norm / 2
         codebook = cls(formula, dict(slots), frame[0], roles, fillers)

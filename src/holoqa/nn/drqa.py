@@ -3,7 +3,16 @@
 import torch
 from torch import Tensor, nn
 
-from holoqa.nn.layers import AttentionPool, BiLSTM, ElementDropout, Mask, Prediction, attend, lowered, point
+from holoqa.nn.layers import (
+    AttentionPool,
+    BiLSTM,
+    ElementDropout,
+    Mask,
+    Prediction,
+    attend,
+    lowered,
+    point,
+)
 from holoqa.nn.token_input import TokenInput
 from holoqa.reading.batch import Batch
 

@@ -43,7 +43,9 @@ def export_graph(
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
         options.optimized_model_filepath = str(folded)
         options.log_severity_level = 3
-        options.add_session_config_entry("optimization.disable_specified_optimizers", "MatMulAddFusion")
+        options.add_session_config_entry(
+            "optimization.disable_specified_optimizers", "MatMulAddFusion"
+        )
         onnxruntime.InferenceSession(traced, options, ["CPUExecutionProvider"])
         graph = onnx.load(folded)
         _unshare_lstm_weights(graph)

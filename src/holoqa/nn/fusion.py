@@ -5,7 +5,16 @@ from dataclasses import replace
 import torch
 from torch import Tensor, nn
 
-from holoqa.nn.layers import AttentionPool, BiLSTM, Mask, Prediction, SequenceDropout, attend, lowered, point
+from holoqa.nn.layers import (
+    AttentionPool,
+    BiLSTM,
+    Mask,
+    Prediction,
+    SequenceDropout,
+    attend,
+    lowered,
+    point,
+)
 from holoqa.nn.token_input import TokenInput
 from holoqa.reading.batch import Batch, Side
 
@@ -68,7 +77,6 @@ class FusionReader(nn.Module):
         self.fuse_question = Fusion(width, dropout, summarised=True)
         self.read = Recurrence(width, dropout)
         self.fuse_self = Fusion(width, dropout, summarised=False)
-        self.reread = Recurrence(width, dropout)
         self.pointers = nn.Linear(width, 2 * width)
         self.pointer_scale = width**-0.5
         self.doubt = nn.Sequential(nn.Linear(3 * width, width), nn.ReLU(), nn.Linear(width, 1))
@@ -87,8 +95,7 @@ class FusionReader(nn.Module):
         summary = self.pool_question(question, question_mask)
         passage = self.fuse_question(passage, question, question_mask, summary)
         passage = self.read(passage, passage_mask)
-        passage = self.fuse_self(passage, passage, passage_mask)
-        passage = self.dropout(self.reread(passage, passage_mask))
+        passage = self.dropout(self.fuse_self(passage, passage, passage_mask))
 
         queries = (self.pointer_scale * self.pointers(summary)).chunk(2, dim=-1)
         start, end = (point(passage, query, passage_mask) for query in queries)

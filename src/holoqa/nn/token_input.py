@@ -3,17 +3,13 @@
 import torch
 from torch import Tensor, nn
 
-from holoqa.errors import HoloQAError
 from holoqa.hrr import SlotCodebook
 from holoqa.nn.embedding import HolographicBinding
 from holoqa.reading.architecture import Architecture
 from holoqa.reading.batch import Side
-from holoqa.text.features import FEATURES
+from holoqa.text.features import FEATURES, FREQUENCY_STEPS
 from holoqa.text.tokens import Labels
 from holoqa.vectors.table import WordVectors, typical_norm
-
-_FREQUENCY_STEPS = (0.01, 0.02, 0.04, 0.08)
-FEATURE_SLOTS = dict(zip(FEATURES, (2, 2, 2, 1 + len(_FREQUENCY_STEPS)), strict=True))
 
 
 class TokenInput(nn.Module):
@@ -25,14 +21,10 @@ class TokenInput(nn.Module):
         self, architecture: Architecture, labels: Labels, vectors: WordVectors, seed: int
     ) -> None:
         super().__init__()
-        if unknown := set(architecture.slots) - labels.keys():
-            raise HoloQAError(f"no slot named {min(unknown)!r}; choose from {', '.join(labels)}")
+        slots = architecture.slot_sizes(labels)
         self.dim = vectors.dim
         self.features = architecture.features
         self.columns = [list(labels).index(slot) for slot in architecture.slots]
-        slots = {slot: len(labels[slot]) for slot in architecture.slots}
-        if self.features == "slots":
-            slots |= FEATURE_SLOTS
 
         self.binding, self.one_hot_widths = None, list(slots.values())
         if architecture.formula is not None:
@@ -47,7 +39,9 @@ class TokenInput(nn.Module):
         if architecture.n_tuned:
             offsets = torch.zeros(1 + architecture.n_tuned, self.dim)
             self.tuning = nn.Embedding.from_pretrained(offsets, freeze=False, padding_idx=0)
-            self.register_buffer("tuned_rows", torch.zeros(vectors.matrix.shape[0], dtype=torch.int32))
+            self.register_buffer(
+                "tuned_rows", torch.zeros(vectors.matrix.shape[0], dtype=torch.int32)
+            )
 
     def tune(self, words: Tensor) -> None:
         """Choose the words whose vectors learn: the first of ``words``, ``(n_words,)``."""
@@ -77,5 +71,5 @@ class TokenInput(nn.Module):
         if self.features != "slots":
             return tags
         matches, frequency = side.features.split([3, 1], dim=-1)
-        level = (frequency > frequency.new_tensor(_FREQUENCY_STEPS)).sum(-1, keepdim=True)
+        level = (frequency > frequency.new_tensor(FREQUENCY_STEPS)).sum(-1, keepdim=True)
         return torch.cat([tags, matches.long(), level], dim=-1)

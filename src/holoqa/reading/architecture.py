@@ -3,7 +3,10 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from holoqa.errors import HoloQAError
 from holoqa.hrr import CORRECTED, Formula
+from holoqa.text.features import FEATURE_SLOTS
+from holoqa.text.tokens import Labels
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,7 +26,14 @@ class Architecture:
     width: int = 128
     dropout: float = 0.1
     formula: Formula | None = CORRECTED
-    slots: tuple[str, ...] = ("pos", "ent", "shape")
+    slots: tuple[str, ...] = ("pos", "ent", "dep", "shape")
     features: Literal["inputs", "slots", "none"] = "inputs"
     learn_fillers: bool = True
     n_tuned: int = 0
+
+    def slot_sizes(self, labels: Labels) -> dict[str, int]:
+        """Return the number of labels in each slot, given an annotator's ``labels``."""
+        if unknown := set(self.slots) - labels.keys():
+            raise HoloQAError(f"no slot named {min(unknown)!r}; choose from {', '.join(labels)}")
+        sizes = {slot: len(labels[slot]) for slot in self.slots}
+        return sizes | FEATURE_SLOTS if self.features == "slots" else sizes

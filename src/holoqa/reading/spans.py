@@ -14,13 +14,13 @@ from holoqa.reading.calibration import Calibration
 class Reading:
     """What a network makes of one window, in log-probabilities.
 
-    :param offset: The index of the window's first token in its context.
+    :param window: Its tokens' place in the context.
     :param start: That each token begins the answer, ``(n_tokens,)``.
     :param end: That each token ends it, ``(n_tokens,)``.
     :param answerable: That the window holds an answer at all.
     """
 
-    offset: int
+    window: slice
     start: Floats
     end: Floats
     answerable: float
@@ -32,6 +32,7 @@ class Span:
 
     first: int
     last: int
+    window: slice
     score: float
     log_answerable: float
     log_span: float
@@ -56,14 +57,17 @@ def _spans_in(reading: Reading, calibration: Calibration, max_tokens: int) -> It
 
     def consider(low: int, high: int) -> None:
         if low < high:
-            first, last, log_span = _best(reading.start[low:high], reading.end[low:high], max_tokens)
+            first, last, log_span = _best(
+                reading.start[low:high], reading.end[low:high], max_tokens
+            )
             heapq.heappush(candidates, (-log_span, low + first, low + last, low, high))
 
     consider(0, len(reading.start))
     while candidates:
         cost, first, last, low, high = heapq.heappop(candidates)
         score = calibration.score(reading.answerable, -cost)
-        yield Span(reading.offset + first, reading.offset + last, score, reading.answerable, -cost)
+        offset = reading.window.start
+        yield Span(offset + first, offset + last, reading.window, score, reading.answerable, -cost)
         consider(low, first)
         consider(last + 1, high)
 

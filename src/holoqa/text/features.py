@@ -9,6 +9,9 @@ from holoqa.arrays import Floats, Ints
 from holoqa.text.tokens import Tokens
 
 FEATURES = ("exact", "lower", "lemma", "frequency")
+FREQUENCY_STEPS = (0.01, 0.02, 0.04, 0.08)
+"""Where term frequency is cut into labels, when it is bound as a slot."""
+FEATURE_SLOTS = dict(zip(FEATURES, (2, 2, 2, 1 + len(FREQUENCY_STEPS)), strict=True))
 
 
 def match_keys(tokens: Tokens, key: Callable[[str], int] = hash) -> Ints:

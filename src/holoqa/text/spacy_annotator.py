@@ -26,7 +26,9 @@ class SpacyAnnotator:
         known = self._nlp.pipe_labels
         self.identity = describe(self._nlp)
         self.labels = {slot: ("", *known.get(part, ())) for slot, part in _COMPONENTS.items()}
-        self._indices = [{name: i for i, name in enumerate(names)} for names in self.labels.values()]
+        self._indices = [
+            {name: i for i, name in enumerate(names)} for names in self.labels.values()
+        ]
         self.labels["shape"] = SHAPES
 
     def annotate(self, texts: Iterable[str]) -> Iterator[Tokens]:

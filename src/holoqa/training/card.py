@@ -5,7 +5,7 @@ from holoqa.training.checkpoint import Checkpoint
 
 def model_card(state: Checkpoint) -> str:
     """Describe a finished run in Markdown."""
-    best = max(reversed(state.history), key=lambda record: record["f1"])
+    best = state.best_record
     settings = "\n".join(f"| {name} | `{value}` |" for name, value in state.settings.items())
     return f"""# A holoqa reader
 

@@ -37,6 +37,11 @@ class Checkpoint:
     optimiser: dict[str, Tensor] = field(default_factory=dict)
     best: dict[str, Tensor] = field(default_factory=dict)
 
+    @property
+    def best_record(self) -> dict[str, Any]:
+        """The validation that the best weights come from: of equals, the latest."""
+        return max(reversed(self.history), key=lambda record: record["f1"])
+
     def save(self, folder: Path) -> None:
         """Write the checkpoint, and its history as ``metrics.jsonl``."""
         plain = {name: value for name, value in vars(self).items() if name not in _TENSOR_GROUPS}
@@ -57,7 +62,9 @@ class Checkpoint:
         try:
             with safe_open(path, "pt") as file:
                 if (version := int(file.metadata()["version"])) > VERSION:
-                    raise HoloQAError(f"{path} has format {version}, newer than {VERSION}: upgrade holoqa")
+                    raise HoloQAError(
+                        f"{path} has format {version}, newer than {VERSION}: upgrade holoqa"
+                    )
                 checkpoint = cls(**json.loads(file.metadata()["run"]))
                 for key in file.offset_keys():
                     group, _, name = key.partition(":")

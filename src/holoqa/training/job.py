@@ -66,7 +66,9 @@ class Job:
             return stored_network(self.parent)
         architecture, seed = self.preset.architecture, self.preset.schedule.seed
         network = build_network(architecture, self.annotator.labels, self.vectors, seed)
-        counts = np.bincount(np.concatenate([data.text(text).words for text in data.questions[:, 0]]))
+        counts = np.bincount(
+            np.concatenate([data.text(text).words for text in data.questions[:, 0]])
+        )
         by_count = np.argsort(-counts, kind="stable")
         commonest = by_count[(counts[by_count] > 0) & (by_count != UNKNOWN)]
         network.tokens.tune(torch.from_numpy(np.r_[UNKNOWN, commonest]))
@@ -93,7 +95,9 @@ def train(
     _claim(folder, resume)
     if validation is None:
         examples, validation = hold_out(examples)
-    notify(f"Training on {len(examples):,} questions, validating on {len(validation):,} ({hardware})")
+    notify(
+        f"Training on {len(examples):,} questions, validating on {len(validation):,} ({hardware})"
+    )
     data, held_out = (prepare(part, job.annotator, job.vectors) for part in (examples, validation))
 
     sampler = Sampler(data, job.vectors, job.preset)
@@ -122,6 +126,7 @@ def train(
 
 
 def _check(job: Job, examples: Sequence[Example]) -> None:
+    job.preset.architecture.slot_sizes(job.annotator.labels)
     schedule = job.preset.schedule
     for name in ("epochs", "batch_size", "rate"):
         if not 0 < getattr(schedule, name) < math.inf:
@@ -166,14 +171,21 @@ def _resumed(folder: Path, settings: dict[str, Any], learner: Learner) -> Checkp
     state = Checkpoint.load(folder)
     for name, then in state.settings.items():
         if settings[name] != then:
-            raise HoloQAError(f"cannot resume {folder}: {name} was {then} and is now {settings[name]}")
+            raise HoloQAError(
+                f"cannot resume {folder}: {name} was {then} and is now {settings[name]}"
+            )
     learner.network.load_state_dict(state.weights)
     learner.load_optimiser_state(state.optimiser)
     return state
 
 
 def _store(
-    job: Job, network: Network, calibration: Calibration, data: Prepared, state: Checkpoint, folder: Path
+    job: Job,
+    network: Network,
+    calibration: Calibration,
+    data: Prepared,
+    state: Checkpoint,
+    folder: Path,
 ) -> None:
     config = ModelConfig(
         architecture=job.preset.architecture,

@@ -19,7 +19,9 @@ from holoqa.training.sampler import Lesson
 class Learner:
     """Trains ``network`` for ``n_steps`` steps."""
 
-    def __init__(self, network: Network, schedule: Schedule, n_steps: int, hardware: Hardware) -> None:
+    def __init__(
+        self, network: Network, schedule: Schedule, n_steps: int, hardware: Hardware
+    ) -> None:
         self.network, self.n_steps = network.to(hardware.device), n_steps
         self._schedule, self._hardware = schedule, hardware
         self._weights = {name: p for name, p in network.named_parameters() if p.requires_grad}
@@ -71,9 +73,13 @@ class Learner:
         return schedule.rate * min(rise, 1, fall)
 
 
-def _optimisers(weights: dict[str, nn.Parameter], schedule: Schedule) -> list[torch.optim.Optimizer]:
+def _optimisers(
+    weights: dict[str, nn.Parameter], schedule: Schedule
+) -> list[torch.optim.Optimizer]:
     if schedule.optimiser == "adamax":
-        return [torch.optim.Adamax(weights.values(), weight_decay=schedule.weight_decay, foreach=True)]
+        return [
+            torch.optim.Adamax(weights.values(), weight_decay=schedule.weight_decay, foreach=True)
+        ]
     matrices, others = [], []
     for name, weight in weights.items():
         is_matrix = weight.ndim == 2 and min(weight.shape) >= 16 and not name.startswith("tokens.")

@@ -33,12 +33,12 @@ def run(
 
     def record() -> None:
         scores = validate()
-        if all(scores.f1 >= earlier["f1"] for earlier in state.history):
-            state.best = {name: tensor.clone() for name, tensor in network.state_dict().items()}
         epoch, loss = state.step / per_epoch, fmean(state.losses) if state.losses else None
         progress = {"step": state.step, "epoch": epoch, "seconds": state.seconds, "loss": loss}
         state.history.append(progress | {"exact_match": scores.exact_match, "f1": scores.f1})
         state.losses = []
+        if state.best_record is state.history[-1]:
+            state.best = {name: tensor.clone() for name, tensor in network.state_dict().items()}
         notify(
             f"epoch {epoch:5.2f}  step {state.step:,} of {learner.n_steps:,}"
             f"  validation F1 {scores.f1:.2f}  exact match {scores.exact_match:.2f}"
@@ -53,7 +53,9 @@ def run(
         record()
     saved_at = save()
     with _deferred_interrupt() as interrupted:
-        for step in track(range(state.step, learner.n_steps), "Training", learner.n_steps, state.step):
+        for step in track(
+            range(state.step, learner.n_steps), "Training", learner.n_steps, state.step
+        ):
             began = time.monotonic()
             state.losses.append(learner.learn(sampler.lesson(step), step))
             state.seconds += time.monotonic() - began

@@ -85,7 +85,9 @@ def casual(question: str) -> str:
     return question.lower().rstrip("? ") or question
 
 
-def _arrays(examples: Sequence[Example], annotator: Annotator, vectors: WordVectors) -> dict[str, Any]:
+def _arrays(
+    examples: Sequence[Example], annotator: Annotator, vectors: WordVectors
+) -> dict[str, Any]:
     texts: dict[str, int] = defaultdict(count().__next__)
     passages = np.array([texts[example.context] for example in examples])
     wrong = find_wrong_passages(examples, dict(texts))

@@ -1,7 +1,7 @@
 """Named settings for training."""
 
 from dataclasses import dataclass, field, replace
-from typing import Literal
+from typing import Any, Literal, Self
 
 from holoqa.hrr import CORRECTED, PAPER, Formula
 from holoqa.reading.architecture import Architecture
@@ -48,9 +48,13 @@ class Preset:
     window: int = 320
     max_answer_tokens: int = 30
 
-    def but(self, **schedule: object) -> "Preset":
+    def with_network(self, **changes: Any) -> Self:
+        """Return this preset with some fields of its architecture replaced."""
+        return replace(self, architecture=replace(self.architecture, **changes))
+
+    def with_schedule(self, **changes: Any) -> Self:
         """Return this preset with some fields of its schedule replaced."""
-        return replace(self, schedule=replace(self.schedule, **schedule))  # type: ignore[arg-type]
+        return replace(self, schedule=replace(self.schedule, **changes))
 
 
 FINE_TUNING = Schedule(epochs=6, rate=0.001, warmup_steps=20, decay_share=1, wrong_passages=0.2)
@@ -80,7 +84,9 @@ def _drqa(formula: Formula | None, slots: tuple[str, ...]) -> Preset:
         n_tuned=1001,  # a thousand question words, and the unknown word
     )
     # The window is longer than any passage in SQuAD, which DrQA reads whole.
-    return Preset(architecture=architecture, schedule=_DRQA_SCHEDULE, window=1024, max_answer_tokens=15)
+    return Preset(
+        architecture=architecture, schedule=_DRQA_SCHEDULE, window=1024, max_answer_tokens=15
+    )
 
 
 PRESETS = {

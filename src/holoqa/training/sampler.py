@@ -79,7 +79,9 @@ class Sampler:
         batches = np.array_split(plan, self.steps_per_epoch)
         return [batches[index] for index in generator.permutation(len(batches))]
 
-    def _crop(self, pair: np.void, to_sentences: bool, generator: np.random.Generator) -> tuple[int, int]:
+    def _crop(
+        self, pair: np.void, to_sentences: bool, generator: np.random.Generator
+    ) -> tuple[int, int]:
         """Choose tokens around the answer, or around any token, that fit in a window."""
         low, high = 0, int(pair["high"])
         first, last = pair["span"] if pair["span"][0] >= 0 else [generator.integers(high)] * 2

@@ -23,7 +23,9 @@ _BATCH_SIZE = 32
 class Validator:
     """Reads ``data`` in batches, with the windows and decoding that a stored model uses."""
 
-    def __init__(self, data: Prepared, vectors: WordVectors, preset: Preset, hardware: Hardware) -> None:
+    def __init__(
+        self, data: Prepared, vectors: WordVectors, preset: Preset, hardware: Hardware
+    ) -> None:
         self.data, self._vectors, self._preset, self._hardware = data, vectors, preset, hardware
 
     def answers(self, network: Network, calibration: Calibration) -> dict[str, str]:
@@ -61,6 +63,6 @@ class Validator:
             answerable = torch.nn.functional.logsigmoid(prediction.answerable).tolist()
             for row, (slot, window, _, passage) in enumerate(group):
                 real = row, slice(len(passage))
-                readings[slot].append(Reading(window.start, starts[real], ends[real], answerable[row]))
+                readings[slot].append(Reading(window, starts[real], ends[real], answerable[row]))
         limit = self._preset.max_answer_tokens
         return [next(ranked_spans(context, calibration, limit)) for context in readings]

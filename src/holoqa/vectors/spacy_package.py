@@ -16,6 +16,8 @@ def read_spacy_vectors(name: str) -> WordVectors:
         raise HoloQAError(f"the spaCy pipeline {name} has no word vectors")
     # A word that only repeats its lower-case form's row is found through that form.
     rows = {
-        word: row for word, row in rows.items() if word == word.lower() or rows.get(word.lower()) != row
+        word: row
+        for word, row in rows.items()
+        if word == word.lower() or rows.get(word.lower()) != row
     }
     return WordVectors.of(describe(nlp), list(rows), np.asarray(table.data)[list(rows.values())])

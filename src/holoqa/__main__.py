@@ -1,0 +1,5 @@
+"""``python -m holoqa``"""
+
+from holoqa.cli.main import main
+
+main()

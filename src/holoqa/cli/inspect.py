@@ -1,0 +1,36 @@
+"""``holoqa inspect``"""
+
+from typing import Annotated
+
+import typer
+
+from holoqa.cli.inputs import text_or_stdin
+from holoqa.cli.options import Json, ModelFolder
+from holoqa.cli.output import print_json, printable
+from holoqa.errors import HoloQAError
+
+
+def inspect(
+    text: Annotated[str, typer.Argument(help="The text, or - for standard input.")],
+    model: ModelFolder = None,
+    json: Json = False,
+) -> None:
+    """Show each token's tags, and what unbinding its compressed vector gives back."""
+    from rich.console import Console
+    from rich.table import Table
+
+    from holoqa.reading.inspection import inspect_tokens
+    from holoqa.reading.model import Model
+
+    tokens = inspect_tokens(Model.load(model), text_or_stdin(text))
+    if not tokens:
+        raise HoloQAError("the text is blank")
+    if json:
+        print_json(tokens)
+        return
+    unbound = (f"unbound\n{slot}" for slot in tokens[0].unbound)
+    table = Table("token", *tokens[0].tags, *unbound, box=None)
+    for token in tokens:
+        name = token.text if token.known else f"{token.text} (unknown)"
+        table.add_row(*map(printable, (name, *token.tags.values(), *token.unbound.values())))
+    Console(markup=False, emoji=False, highlight=False).print(table)

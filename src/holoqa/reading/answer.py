@@ -1,0 +1,26 @@
+"""An answer, and where it was found."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Answer:
+    """A span of a context: ``context[start:end] == answer``.
+
+    :param score: From 0 to 1: an estimate of how right the answer is, comparable across contexts.
+    :param start: In code points.
+    :param end: Exclusive.
+    :param source: The file that the context came from, if any.
+    :param page: Counted from 1, if the file has pages.
+    :param passage: The part of the context that was read around the answer.
+    :param passage_start: Where ``passage`` begins in the context.
+    """
+
+    answer: str
+    score: float
+    start: int
+    end: int
+    source: str | None = None
+    page: int | None = None
+    passage: str
+    passage_start: int

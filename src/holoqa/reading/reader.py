@@ -1,0 +1,156 @@
+"""Answer questions about a text."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from holoqa.errors import HoloQAError
+from holoqa.limits import MAX_TOKEN_CHARACTERS
+from holoqa.reading.answer import Answer
+from holoqa.reading.batch import Batch, Encoded
+from holoqa.reading.model import Model
+from holoqa.reading.requests import check_choice, check_context, check_count, check_question
+from holoqa.reading.spans import Reading, ranked_spans
+from holoqa.reading.windows import windows
+from holoqa.text.tokens import Tokens
+from holoqa.vectors.table import BUNDLED
+
+_MAX_THREADS = 4  # beyond this they only wait for the interpreter lock
+
+
+@dataclass(frozen=True, slots=True)
+class Annotated:
+    """A question or a context, ready to be read any number of times."""
+
+    text: str
+    tokens: Tokens
+    encoded: Encoded
+
+
+class Reader:
+    """Marks the answer to a question in a context. It may be shared by threads, and pickled.
+
+    Every window is read alone and unpadded, so an answer never depends on what else is asked.
+    """
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+
+    @classmethod
+    def load(cls, folder: str | Path | None = None) -> Self:
+        """Load the model in ``folder``, or the bundled one."""
+        return cls(Model.load(folder))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self).load, (None if self.model.folder == BUNDLED else self.model.folder,)
+
+    def ask(
+        self,
+        question: str,
+        context: str,
+        top_k: int = 1,
+        *,
+        min_score: float | None = None,
+        max_answer_tokens: int | None = None,
+    ) -> list[Answer]:
+        """Return up to ``top_k`` answers that do not overlap, best first; ``[]`` if there is none.
+
+        :param min_score: See :meth:`choose`. With 0 the reader always answers.
+        :param max_answer_tokens: The longest answer; by default the model's own limit.
+        """
+        pairs = [(question, context)]
+        return self.ask_many(
+            pairs, top_k, min_score=min_score, max_answer_tokens=max_answer_tokens
+        )[0]
+
+    def ask_many(
+        self,
+        pairs: Iterable[tuple[str, str]],
+        top_k: int = 1,
+        *,
+        min_score: float | None = None,
+        max_answer_tokens: int | None = None,
+    ) -> list[list[Answer]]:
+        """:meth:`ask` each (question, context) pair, on several cores, tagging each context once."""
+        check_choice(top_k, min_score)
+        if max_answer_tokens is not None:
+            check_count(max_answer_tokens, "max_answer_tokens")
+        asked: dict[str, list[tuple[str, list[Answer]]]] = defaultdict(list)
+        results: list[list[Answer]] = []
+        for pair in pairs:
+            if not isinstance(pair, tuple | list) or len(pair) != 2:
+                raise HoloQAError("expected (question, context) pairs")
+            check_question(pair[0])
+            check_context(pair[1])
+            results.append([])
+            asked[pair[1]].append((pair[0], results[-1]))
+
+        def read(text: str) -> None:
+            context = self.annotate(text)
+            for question, result in asked[text]:
+                ranked = self.rank(self.annotate(question), context, max_answer_tokens)
+                result += self.choose(ranked, top_k, min_score)
+
+        if len(asked) == 1:
+            read(*asked)
+        else:
+            with ThreadPoolExecutor(min(os.cpu_count() or 1, _MAX_THREADS)) as pool:
+                list(pool.map(read, asked))
+        return results
+
+    def annotate(self, text: str) -> Annotated:
+        """Tokenise, tag and encode ``text``."""
+        (tokens,) = self.model.annotator.annotate([text])
+        if len(text) > MAX_TOKEN_CHARACTERS and any(
+            len(w) > MAX_TOKEN_CHARACTERS for w in tokens.words
+        ):
+            raise HoloQAError(f"a word is past the limit of {MAX_TOKEN_CHARACTERS:,} characters")
+        return Annotated(text, tokens, Encoded.of(tokens, self.model.vectors))
+
+    def rank(
+        self, question: Annotated, context: Annotated, max_answer_tokens: int | None = None
+    ) -> Iterator[Answer]:
+        """Read ``context`` and yield spans that do not overlap, best first, however unlikely."""
+        config, starts, ends = self.model.config, context.tokens.starts, context.tokens.ends
+        readings = [
+            self._read(question.encoded, context.encoded, window)
+            for window in windows(len(starts), config.window)
+        ]
+        limit = max_answer_tokens or config.max_answer_tokens
+        for span in ranked_spans(readings, config.calibration, limit):
+            start, end = int(starts[span.first]), int(ends[span.last])
+            low = int(starts[span.window.start]) if span.window.start else 0
+            high = int(ends[span.window.stop - 1]) if span.window.stop < len(ends) else None
+            yield Answer(
+                answer=context.text[start:end],
+                score=span.score,
+                start=start,
+                end=end,
+                passage=context.text[low:high],
+                passage_start=low,
+            )
+
+    def choose(self, ranked: Iterable[Answer], top_k: int, min_score: float | None) -> list[Answer]:
+        """Take the first ``top_k`` of ``ranked`` that score at least ``min_score``.
+
+        With no ``min_score``, take none if the best is below the model's own threshold, and
+        otherwise the runners-up too, whatever they score.
+        """
+        chosen: list[Answer] = []
+        for answer in ranked:
+            default = 0 if chosen else self.model.config.calibration.min_score
+            if answer.score < (default if min_score is None else min_score):
+                break
+            chosen.append(answer)
+            if len(chosen) == top_k:
+                break
+        return chosen
+
+    def _read(self, question: Encoded, context: Encoded, window: slice) -> Reading:
+        batch = Batch.of([(question, context[window])], self.model.vectors)
+        start, end, answerable = self.model.graph(batch.named())
+        return Reading(window, start[0], end[0], answerable.item())
