@@ -23,3 +23,9 @@ MAX_VECTOR_FILE_BYTES = 50_000_000_000
 
 MAX_VECTOR_LINE_BYTES = 1_000_000
 """The longest line of a word-vector file: about 100,000 dimensions."""
+
+MAX_REQUEST_BYTES = 10_000_000
+"""The largest HTTP request body: about a dozen novels."""
+
+MAX_BATCH_QUESTIONS = 10_000
+"""The most questions in one HTTP request."""
