@@ -29,3 +29,6 @@ MAX_REQUEST_BYTES = 10_000_000
 
 MAX_BATCH_QUESTIONS = 10_000
 """The most questions in one HTTP request."""
+
+MAX_DOCUMENT_BYTES = 50_000_000
+"""The largest text, Markdown or HTML document, and the most XML in a Word document."""

@@ -24,11 +24,16 @@ ANALYSER = _analyser(keep_stop_words=True)
 _CONTENT_ANALYSER = _analyser(keep_stop_words=False)
 
 
-def query_for(question: str, schema: tantivy.Schema, field: str) -> Query:
-    """Match any content word of ``question``, or any word if it has none. No syntax is parsed."""
-    terms = _CONTENT_ANALYSER.analyze(question) or ANALYSER.analyze(question)
+def search_terms(question: str) -> list[str]:
+    """Return the content words of ``question``, or all words if it has none. It has no syntax."""
+    question = valid(question)
+    return list(dict.fromkeys(_CONTENT_ANALYSER.analyze(question) or ANALYSER.analyze(question)))
+
+
+def any_of(terms: Iterable[str], schema: tantivy.Schema, field: str) -> Query:
+    """Match any of ``terms``, scoring by BM25."""
     return Query.boolean_query(
-        [(Occur.Should, Query.term_query(schema, field, t, "freq")) for t in dict.fromkeys(terms)]
+        [(Occur.Should, Query.term_query(schema, field, term, "freq")) for term in terms]
     )
 
 
@@ -43,7 +48,7 @@ class MemoryIndex:
         index.register_tokenizer(ANALYSER_NAME, ANALYSER)
         writer = index.writer(num_threads=1)
         for position, text in enumerate(texts):
-            writer.add_document(tantivy.Document(text=_valid(text), position=position))
+            writer.add_document(tantivy.Document(text=valid(text), position=position))
         writer.commit()
         writer.wait_merging_threads()
         index.reload()
@@ -51,13 +56,13 @@ class MemoryIndex:
 
     def search(self, question: str, limit: int) -> list[int]:
         """Return the positions of the best texts for ``question``, best first."""
-        query = query_for(_valid(question), self._schema, "text")
+        query = any_of(search_terms(question), self._schema, "text")
         addresses = [address for _, address in self._searcher.search(query, limit, False).hits]
         return [
             int(value or 0) for value in self._searcher.fast_field_values("position", addresses)
         ]
 
 
-def _valid(text: str) -> str:
+def valid(text: str) -> str:
     """Replace lone surrogates, which tantivy refuses."""
     return text.encode(errors="replace").decode()

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 
 Span = tuple[int, int]
 
+PARAGRAPH_BREAK = re.compile(r"\f|\u2029|\n[^\S\n]*+\n|\r[^\S\r\n]*+\r(?!\n)")
 _GAP = re.compile(
     r"""(?:
-        (?P<stop>[.!?\u2026]) (?:["')\]*_\u2019\u201d]|\[\d{1,3}\]){0,4}  # with quotes and footnotes
+        (?P<stop>[.!?\u2026]) (?:["')\]*_\u2019\u201d]|\[\d{1,3}\]){0,4}  # quotes, footnotes
       | (?=[\r\n\f\u2029])
     )(?P<space>\s+)""",
     re.VERBOSE,
 )
-_BLANK_LINE = re.compile(r"[\f\u2029]|(?:\r\n?+|\n)[^\r\n]*+[\r\n]")
 _LINE_BREAK = re.compile(r"[\r\n]")
 # "1931." can begin a wrapped line, so only small numbers count as list markers.
 _BLOCK_START = re.compile(r"(?:[-*+\u2022]|#{1,6}|\d{1,2}[.)])[ \t]|\||```")
@@ -62,17 +62,12 @@ def sentence_around(text: str, start: int, end: int) -> Span:
     return start, end
 
 
-def has_blank_line(space: str) -> bool:
-    """Say whether a run of whitespace separates paragraphs."""
-    return bool(_BLANK_LINE.search(space))
-
-
 def _ends_sentence(text: str, start: int, gap: re.Match[str]) -> bool:
     if _LINE_BREAK.search(gap["space"]) and (
         _BLOCK_START.match(text, gap.end()) or _HEADING.match(text, start)
     ):
         return True
-    if has_blank_line(gap["space"]):
+    if PARAGRAPH_BREAK.search(gap["space"]):
         return True
     following = text[gap.end() : gap.end() + 1]
     if not gap["stop"] or following.islower():

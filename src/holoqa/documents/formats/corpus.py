@@ -1,0 +1,31 @@
+"""A JSON Lines corpus: one object a line, with an ``id`` and a ``text``."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from holoqa.datasets.files import _read_texts
+from holoqa.datasets.json_values import parse_values
+from holoqa.documents.formats.part import Part
+from holoqa.errors import HoloQAError
+from holoqa.limits import MAX_CONTEXT_CHARACTERS
+
+
+def read(path: Path) -> Iterator[Part]:
+    """Yield each record, holding about a megabyte of the file at a time."""
+    for line, value in parse_values(_read_texts(path)):
+        for record in value if isinstance(value, list) else [value]:
+            yield _part(record, line)
+
+
+def _part(record: object, line: int) -> Part:
+    fields = record if isinstance(record, dict) else {}
+    fields = {name.strip("_ ").lower(): value for name, value in fields.items()}
+    text = fields.get("text", fields.get("contents", ...))
+    if not isinstance(text, str | None):
+        raise HoloQAError(f'line {line}: expected an object whose "text" is a string')
+    if text and len(text) > MAX_CONTEXT_CHARACTERS:
+        raise HoloQAError(f"line {line}: past the limit of {MAX_CONTEXT_CHARACTERS:,} characters")
+    name = fields.get("id")
+    return Part(
+        text or "", record=str(line if name is None else name), title=str(fields.get("title") or "")
+    )

@@ -1,0 +1,46 @@
+"""The text that a web page shows."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from holoqa.documents.formats.layout import Gap, lay_out
+from holoqa.documents.formats.part import Part
+from holoqa.documents.formats.plain import read_text
+
+_UNSEEN = {"script", "style", "template", "noscript", "svg", "iframe", "select"}
+_BLOCKS = """address article aside blockquote body caption dd details div dl dt fieldset figcaption
+    figure footer form h1 h2 h3 h4 h5 h6 header hr legend li main nav ol p pre section summary title
+    ul"""
+_GAPS = {
+    **dict.fromkeys(_BLOCKS.split(), Gap.PARAGRAPH),
+    **dict.fromkeys(("td", "th"), Gap.CELL),
+    **dict.fromkeys(("button", "img", "input", "label"), Gap.SPACE),
+    "tr": Gap.ROW,
+}
+_SPACES = re.compile(r"\s+")
+
+
+def read(path: Path) -> Iterator[Part]:
+    """Yield the whole page."""
+    yield Part(lay_out(_pieces(LexborHTMLParser(read_text(path)).root)))
+
+
+def _pieces(root: LexborNode | None) -> Iterator[str | Gap]:
+    # A stack, since unclosed tags nest deeper than Python recurses.
+    stack: list[tuple[LexborNode | Gap, bool]] = [(root, False)] if root else []
+    while stack:
+        node, preformatted = stack.pop()
+        if isinstance(node, Gap):
+            yield node
+        elif node.tag == "-text":
+            text = node.text_content or ""
+            yield text if preformatted else _SPACES.sub(" ", text)
+        elif node.tag == "br":
+            yield Gap.LINE
+        elif node.is_element_node and node.tag not in _UNSEEN and "hidden" not in node.attrs:
+            gap = _GAPS.get(node.tag or "", Gap.NONE)
+            inside: list[LexborNode | Gap] = [gap, *node.iter(include_text=True), gap]
+            stack += [(child, preformatted or node.tag == "pre") for child in reversed(inside)]

@@ -1,0 +1,43 @@
+"""Combine what the search and the reader each make of an answer."""
+
+import json
+import math
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from holoqa.documents.index import Hit
+
+WEIGHTS = Path(__file__).with_name("scoring.json")
+_EDGE = 1e-15  # keeps the log-odds of 0 and 1 finite
+
+
+@dataclass(frozen=True, slots=True)
+class Scoring:
+    """A logistic model of the chance that an answer from a collection is right.
+
+    :param reader: The weight of the log-odds of the reader's own score.
+    :param relative: The weight of :attr:`Hit.relative`.
+    :param coverage: The weight of :attr:`Hit.coverage`.
+    """
+
+    reader: float
+    relative: float
+    coverage: float
+    bias: float
+
+    @classmethod
+    def load(cls) -> Self:
+        """Read the weights that ``recipes/retrieval.py`` fitted."""
+        return cls(**json.loads(WEIGHTS.read_text()))
+
+    def score(self, hit: Hit, reader_score: float) -> float:
+        """Return a score between 0 and 1 that rises with ``reader_score``."""
+        logit = self.reader * log_odds(reader_score) + self.bias
+        logit += self.relative * hit.relative + self.coverage * hit.coverage
+        return 1 / (1 + math.exp(-logit))
+
+
+def log_odds(probability: float) -> float:
+    """Return the logit of ``probability``."""
+    return math.log((probability + _EDGE) / (1 - probability + _EDGE))
