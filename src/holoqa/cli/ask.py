@@ -1,30 +1,135 @@
 """``holoqa ask``"""
 
-from typing import Annotated
+import io
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import partial
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from holoqa.cli.answers import print_answers
 from holoqa.cli.inputs import text_or_stdin, warn
 from holoqa.cli.options import Json, MinScore, ModelFolder
-from holoqa.cli.output import print_json, printable
+from holoqa.cli.output import print_json
+from holoqa.errors import HoloQAError
+
+if TYPE_CHECKING:
+    from holoqa.reading.answer import Answer
+    from holoqa.reading.reader import Reader
+
+Ask = Callable[..., list["Answer"]]
 
 
 def ask(
-    question: Annotated[str, typer.Argument(help="What to find out.")],
-    context: Annotated[str, typer.Option(help="The text to read, or - for standard input.")],
+    question: Annotated[
+        str | None, typer.Argument(help="What to find out. Leave it out to ask one after another.")
+    ] = None,
+    paths: Annotated[
+        list[str] | None, typer.Argument(help="Files and folders, or - for standard input.")
+    ] = None,
+    context: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="The text to read, or - for standard input.")
+    ] = None,
     top_k: Annotated[int, typer.Option(help="How many answers.", min=1)] = 1,
     min_score: MinScore = None,
     model: ModelFolder = None,
     json: Json = False,
 ) -> None:
-    """Answer a question."""
+    """Answer a question from files, folders or a text."""
     from holoqa.reading.reader import Reader
+    from holoqa.reading.requests import check_choice, check_question
 
-    answers = Reader.load(model).ask(question, text_or_stdin(context), top_k, min_score=min_score)
-    if json:
-        print_json(answers)
+    question, paths, context = _understand(question, paths or [], context)
+    check_choice(top_k, min_score)  # before a folder is indexed for nothing
+    if question is not None:
+        check_question(question)
+    reader = Reader.load(model)
+    asker = _of_documents(paths, reader) if context is None else _of_text(context, reader)
+
+    def answer(question: str) -> None:
+        answers = asker(question, top_k=top_k, min_score=min_score)
+        (print_json if json else print_answers)(answers)
+        sys.stdout.flush()
+
+    if question is not None:
+        answer(question)
         return
-    if not answers:
-        warn("No answer found.")
-    for answer in answers:
-        print(f"{printable(answer.answer)}  (score {answer.score:.2f})")
+    for line in _typed_questions():
+        try:
+            answer(line)
+        except HoloQAError as error:
+            warn(f"holoqa: {error}")
+
+
+def _understand(
+    question: str | None, paths: list[str], context: str | None
+) -> tuple[str | None, list[str], str | None]:
+    """Work out whether the first argument is a question, and what is to be read."""
+    if question is not None and context is None and _is_path(question, is_alone=not paths):
+        question, paths = None, [question, *paths]
+    if paths == ["-"] and context is None:
+        paths, context = [], "-"
+    if "-" in paths or (paths and context is not None):
+        raise HoloQAError("give either files and folders or one text to read, not both")
+    if not paths and context is None:
+        raise HoloQAError("nothing to read: name a file or folder, or give --context")
+    if question is None and context == "-":
+        raise HoloQAError("standard input holds the text, so give the question as an argument")
+    return question, paths, context
+
+
+def _is_path(argument: str, *, is_alone: bool) -> bool:
+    is_mistyped = is_alone and len(argument.split()) == 1 and not argument.endswith("?")
+    return argument == "-" or is_mistyped or os.path.lexists(argument)
+
+
+def _of_text(context: str, reader: "Reader") -> Ask:
+    from holoqa.reading.requests import check_context
+
+    text = text_or_stdin(context)
+    check_context(text)
+    return partial(reader.ask, context=text)
+
+
+def _of_documents(paths: list[str], reader: "Reader") -> Ask:
+    from holoqa.documents.collection import Collection
+
+    collection = Collection.open(paths, reader=reader)
+    listed: set[object] = set()
+
+    def list_skipped() -> None:
+        for skipped in collection.skipped:
+            if skipped not in listed:
+                listed.add(skipped)
+                warn(f"Skipped {skipped}")
+
+    def ask_and_list(question: str, top_k: int, min_score: float | None) -> list["Answer"]:
+        answers = collection.ask(question, top_k, min_score=min_score)
+        list_skipped()  # files may have arrived since the last question
+        return answers
+
+    list_skipped()
+    if not collection:
+        warn("There are no documents to search.")
+    return ask_and_list
+
+
+def _typed_questions() -> Iterator[str]:
+    """Yield the lines of standard input that are not blank, with a prompt if a person is typing."""
+    if isinstance(sys.stdin, io.TextIOWrapper):
+        sys.stdin.reconfigure(errors="replace")
+    if sys.stdin.isatty():
+        warn("Type a question. Ctrl-D ends.")
+    prompt = "? " if sys.stdin.isatty() and sys.stdout.isatty() else ""
+    if prompt:
+        with suppress(ImportError):
+            import readline  # noqa: F401  (gives input() editing and history)
+    with suppress(EOFError):
+        while True:
+            if line := input(prompt).strip():
+                yield line
+    if prompt:
+        print()

@@ -19,7 +19,7 @@ from holoqa.reading.requests import check_choice, check_question
 
 PathName = str | os.PathLike[str]
 
-_N_READ = 6  # of the passages found, unless the collection is small enough to be read whole
+N_READ = 6  # of the passages found, unless the collection is small enough to be read whole
 _N_ANNOTATED = 512  # passages whose tags are kept, since questions tend to stay on a topic
 
 
@@ -67,7 +67,7 @@ class Collection:
         :param min_score: See :meth:`Reader.choose`.
         """
         check_choice(top_k, min_score)
-        hits = self.search(question)[: None if self._retriever.is_small else _N_READ]
+        hits = self.search(question)[: None if self._retriever.is_small else N_READ]
         return self.reader.choose(
             self._rank(self.reader.annotate(question), hits), top_k, min_score
         )
