@@ -1,0 +1,56 @@
+"""Write JSON replies, and turn every kind of bad input into one message."""
+
+import json
+from collections.abc import Mapping
+
+from fastapi import Request, Response
+from fastapi.exceptions import RequestValidationError
+from pydantic import BaseModel
+from starlette.exceptions import HTTPException
+
+from holoqa.errors import HoloQAError
+from holoqa.server.schemas import Refusal
+
+_MAX_FIELD_NAME = 80  # an unknown field's name is the client's, and may be any length
+_PLAINER = {
+    "missing": "this field is required",
+    "extra_forbidden": "there is no such field",
+    "model_type": "expected a JSON object",
+    "model_attributes_type": "expected a JSON object",
+}
+
+
+def reply(body: BaseModel, status: int = 200, headers: Mapping[str, str] | None = None) -> Response:
+    """Write ``body`` as ASCII: a file's name may hold bytes that UTF-8 cannot spell."""
+    content = json.dumps(body, default=vars, separators=(",", ":"))
+    return Response(content, status, headers, "application/json")
+
+
+def refusal(status: int, message: str, headers: Mapping[str, str] | None = None) -> Response:
+    """Say why a request is not answered."""
+    return reply(Refusal(detail=message), status, headers)
+
+
+async def refuse_http(_: Request, error: HTTPException) -> Response:
+    """Refuse a request that never reached an endpoint."""
+    return refusal(error.status_code, error.detail, error.headers)
+
+
+async def refuse_input(_: Request, error: HoloQAError) -> Response:
+    """Refuse what the library refuses."""
+    return refusal(422, str(error))
+
+
+async def report_unavailable(_: Request, error: Exception) -> Response:
+    """Say that the fault is the server's."""
+    return refusal(503, str(error))
+
+
+async def refuse_fields(_: Request, error: RequestValidationError) -> Response:
+    """Name one faulty field, without sending its value back."""
+    # A misspelt field is also a missing one, and the misspelling is the more useful to hear of.
+    fault = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
+    steps = (f"[{step}]" if isinstance(step, int) else f".{step}" for step in fault["loc"][1:])
+    field = "".join(steps).removeprefix(".")[:_MAX_FIELD_NAME] or "body"
+    message = _PLAINER.get(fault["type"], fault["msg"])
+    return refusal(422, f"{field}: {message[0].lower()}{message[1:]}")

@@ -1,0 +1,91 @@
+"""What the endpoints do, apart from HTTP."""
+
+from dataclasses import dataclass
+
+from holoqa.errors import HoloQAError
+from holoqa.reading.answer import Answer
+from holoqa.reading.reader import Reader
+from holoqa.reading.requests import check_question
+from holoqa.server import schemas
+from holoqa.server.documents import Documents
+from holoqa.text.sentences import sentence_around
+
+
+@dataclass(frozen=True, slots=True)
+class Service:
+    """Answers from pasted passages, and from ``documents`` if there are any. Threads share it."""
+
+    reader: Reader
+    documents: Documents | None = None
+
+    def ask(self, request: schemas.AskRequest) -> schemas.AskReply:
+        """Answer one question."""
+        self._check(request)
+        return self._answer([request], request)[0]
+
+    def ask_batch(self, request: schemas.BatchRequest) -> schemas.BatchReply:
+        """Answer every question, or refuse the batch before reading any."""
+        if len(request.questions) * request.top_k > schemas.MAX_BATCH_ANSWERS:
+            raise HoloQAError(
+                f"questions times top_k is past the limit of {schemas.MAX_BATCH_ANSWERS:,} answers"
+            )
+        for index, question in enumerate(request.questions):
+            try:
+                self._check(question)
+            except HoloQAError as error:
+                raise HoloQAError(f"questions[{index}]: {error}") from error
+        return schemas.BatchReply(results=self._answer(request.questions, request))
+
+    def tokens(self, request: schemas.TokensRequest) -> schemas.TokensReply:
+        """Tokenise and tag a text as the model does before it reads."""
+        text, model = request.text, self.reader.model
+        labels = model.annotator.labels
+        columns = {slot: list(labels).index(slot) for slot in model.config.architecture.slots}
+        (tokens,) = model.annotator.annotate([text])
+        rows = zip(tokens.starts.tolist(), tokens.ends.tolist(), tokens.tags.tolist(), strict=True)
+        return schemas.TokensReply(
+            tokens=[
+                schemas.Token(
+                    text=text[start:end],
+                    start=start,
+                    end=end,
+                    tags={slot: labels[slot][tags[column]] for slot, column in columns.items()},
+                )
+                for start, end, tags in rows
+            ]
+        )
+
+    def _check(self, asked: schemas.Question) -> None:
+        check_question(asked.question)
+        if asked.context is None and self.documents is None:
+            raise HoloQAError("give a context, since this server has no documents")
+
+    def _answer(
+        self, questions: list[schemas.Question], choice: schemas.Choice
+    ) -> list[schemas.AskReply]:
+        pairs = [(one.question, one.context) for one in questions if one.context is not None]
+        read = iter(self.reader.ask_many(pairs, choice.top_k, min_score=choice.min_score))
+        found = (
+            self.documents.ask(one.question, choice.top_k, choice.min_score)
+            if one.context is None and self.documents
+            else next(read)
+            for one in questions
+        )
+        return [schemas.AskReply(answers=list(map(_with_sentence, answers))) for answers in found]
+
+
+def _with_sentence(answer: Answer) -> schemas.Answer:
+    offset = answer.passage_start
+    low, high = sentence_around(answer.passage, answer.start - offset, answer.end - offset)
+    return schemas.Answer(
+        answer=answer.answer,
+        score=answer.score,
+        start=answer.start,
+        end=answer.end,
+        source=answer.source,
+        page=answer.page,
+        sentence=answer.passage[low:high],
+        sentence_start=offset + low,
+        passage=answer.passage,
+        passage_start=offset,
+    )
