@@ -1,0 +1,1 @@
+"""The paper's analyses and experiments, and the report on them."""

@@ -1,0 +1,1 @@
+"""What compression does to word vectors. Nothing here needs torch."""

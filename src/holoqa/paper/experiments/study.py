@@ -1,0 +1,116 @@
+"""What all the runs of one command share: data, vectors, annotator and hardware."""
+
+import hashlib
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from holoqa.arrays import Ints
+from holoqa.datasets.examples import Example
+from holoqa.datasets.metrics import exact_match, f1
+from holoqa.errors import HoloQAError
+from holoqa.nn.networks import Network
+from holoqa.paper.records import Record
+from holoqa.reading.calibration import Calibration
+from holoqa.text.tokens import Annotator
+from holoqa.training.hardware import Hardware
+from holoqa.training.holdout import hold_out
+from holoqa.training.prepared import Prepared, prepare
+from holoqa.training.presets import Preset
+from holoqa.training.validation import Validator
+from holoqa.vectors.table import WordVectors
+
+
+@dataclass(frozen=True, kw_only=True)
+class Study:
+    """A reproduction on one budget. Data is prepared when it is first needed, and only once.
+
+    :param examples: The training questions, some of which are held out to choose the best epoch.
+    :param dev_examples: The questions that results are reported on; they choose nothing.
+    :param epochs: Replaces the budget's number in every part.
+    """
+
+    out: Path
+    budget: str
+    examples: Sequence[Example]
+    dev_examples: Sequence[Example]
+    annotator: Annotator
+    vectors: WordVectors
+    hardware: Hardware
+    epochs: float | None = None
+
+    def __post_init__(self) -> None:
+        if self.epochs is not None and not 0 < self.epochs < math.inf:
+            raise HoloQAError(f"epochs must be above 0, not {self.epochs}")
+        for example in (*self.examples, *self.dev_examples):
+            if not example.references:
+                raise HoloQAError(f"question {example.id} has no answer, which DrQA cannot give")
+
+    @property
+    def folder(self) -> Path:
+        """Where this budget's runs are kept."""
+        return self.out / self.budget
+
+    @cached_property
+    def used(self) -> Record:
+        """What every result names."""
+        return {
+            "vectors": self.vectors.name,
+            "annotator": self.annotator.identity,
+            "training data": _identity(self.examples),
+            "dev data": _identity(self.dev_examples),
+        }
+
+    @cached_property
+    def training(self) -> Prepared:
+        """The questions that are trained on."""
+        return prepare(hold_out(self.examples)[0], self.annotator, self.vectors)
+
+    @cached_property
+    def dev(self) -> Prepared:
+        """The questions that are reported on."""
+        return prepare(self.dev_examples, self.annotator, self.vectors)
+
+    @cached_property
+    def tokens(self) -> tuple[Ints, Ints]:
+        """Words ``(n_tokens,)`` and tags ``(n_tokens, n_slots)`` of every question and passage."""
+        held_out = prepare(hold_out(self.examples)[1], self.annotator, self.vectors)
+        words, tags = [], []
+        for data in (self.training, held_out, self.dev):
+            # Prepared data also holds a casual copy of each question, which is not in the corpus.
+            lengths = np.diff(data.bounds)
+            is_written = np.isin(np.arange(len(lengths)), [data.passages, data.questions[:, 0]])
+            words.append(data.words[is_written.repeat(lengths)])
+            tags.append(data.tags[is_written.repeat(lengths)])
+        return np.concatenate(words), np.concatenate(tags)
+
+    def distinct_tokens(self, slots: Sequence[str]) -> Ints:
+        """Return the index in ``tokens`` of one of each combination of a word with ``slots``."""
+        words, tags = self.tokens
+        columns = [words, *(tags[:, list(self.annotator.labels).index(slot)] for slot in slots)]
+        codes = np.ravel_multi_index(columns, [int(column.max()) + 1 for column in columns])
+        return np.unique(codes, return_index=True)[1]
+
+    def read_dev(self, network: Network, preset: Preset) -> Record:
+        """Return a reader's predictions for the dev questions, and its scores on each."""
+        validator = Validator(self.dev, self.vectors, preset, self.hardware)
+        answers = validator.answers(network.to(self.hardware.device), Calibration())
+        pairs = [
+            (answers[example.id], [reference.text for reference in example.references])
+            for example in self.dev_examples
+        ]
+        scores = {
+            metric.__name__: [metric(*pair) for pair in pairs] for metric in (f1, exact_match)
+        }
+        return {"predictions": answers, "scores": scores}
+
+
+def _identity(examples: Sequence[Example]) -> str:
+    digest = hashlib.sha256()
+    for example in examples:
+        digest.update(ascii(example).encode())
+    return f"{len(examples):,} questions ({digest.hexdigest()[:12]})"

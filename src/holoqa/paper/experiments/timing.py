@@ -1,0 +1,120 @@
+"""The paper's claims about time. They need a machine that is doing nothing else."""
+
+from collections import deque
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from holoqa.arrays import Ints
+from holoqa.hrr import PAPER
+from holoqa.nn.drqa import DocumentReader
+from holoqa.paper.experiments.flops import matrix_product_rate, seconds, training_flops
+from holoqa.paper.experiments.study import Study
+from holoqa.paper.lexicon import SLOTS, draw_codebook, slot_columns
+from holoqa.paper.records import Record, Run, Task
+from holoqa.paper.variants import VARIANTS
+from holoqa.progress import track
+from holoqa.training.hardware import Hardware
+from holoqa.training.job import Job
+from holoqa.training.learner import Learner
+from holoqa.training.presets import PRESETS
+from holoqa.training.sampler import Sampler
+from holoqa.vectors.table import PADDING
+
+_N_BATCHES, _N_ROUNDS = 4, 3
+_N_CANDIDATES = 100  # batches among which those of typical lengths are found
+_N_ANNOTATED = 5000
+_CHUNK = 1024  # tokens composed at a time, so that they stay in the processor's cache
+
+
+def task(study: Study, run: Run) -> Task:
+    """Time the arms' training steps, annotation and compression."""
+    return Task(study.used, {}, lambda: {"details": _measure(study)})
+
+
+def _measure(study: Study) -> Record:
+    precisions = {"float32": replace(study.hardware, bfloat16=False)}
+    if study.hardware.bfloat16:
+        precisions["bfloat16"] = study.hardware
+    return {
+        "hardware": str(study.hardware),
+        "matrix_gflops": matrix_product_rate(study.hardware.device) / 1e9,
+        "rounds": _N_ROUNDS,
+        "steps": {name: _steps(study, hardware) for name, hardware in precisions.items()},
+        "annotation": _annotation(study),
+        "all_tokens": _compression(study, np.arange(len(study.tokens[0]))),
+        "distinct_tokens": _compression(study, study.distinct_tokens(SLOTS)),
+    }
+
+
+def _steps(study: Study, hardware: Hardware) -> Record:
+    """Let the arms take turns on the same batches, so that any drift falls on all alike."""
+    data = study.training
+    sampler = Sampler(data, study.vectors, PRESETS["baseline"])  # the arms' schedules are equal
+    steps = _typical_steps(sampler)
+    learners = {}
+    for arm in VARIANTS["arms"]:
+        network = Job(PRESETS[arm], study.annotator, study.vectors).network(data)
+        learners[arm] = Learner(network, PRESETS[arm].schedule, sampler.steps_per_epoch, hardware)
+
+    def learn(arm: str, step: int) -> None:
+        learners[arm].learn(sampler.lesson(step), step)
+
+    times = {arm: np.zeros((1 + _N_ROUNDS, len(steps))) for arm in learners}
+    for turn in track(range(1 + _N_ROUNDS), "Timing"):
+        for column, step in enumerate(steps):
+            for arm in np.roll(list(learners), turn + column):  # no arm always goes first
+                times[arm][turn, column] = seconds(partial(learn, arm, step))
+
+    timed = np.concatenate([_lengths(sampler, step) for step in steps], axis=1)
+    epoch = np.diff(data.bounds)[[data.questions[:, 0], data.passages]]
+    results = {}
+    for arm, learner in learners.items():
+        assert isinstance(learner.network, DocumentReader)
+        rounds = times[arm][1:]  # the first round compiles a kernel for each shape
+        rate = training_flops(learner.network, *timed) / np.median(rounds, axis=0).sum()
+        results[arm] = {
+            "batches": len(steps),
+            "seconds_by_round": rounds.sum(axis=1).tolist(),
+            "seconds_per_epoch": training_flops(learner.network, *epoch) / rate,
+            "gflops": rate / 1e9,
+        }
+    return results
+
+
+def _typical_steps(sampler: Sampler) -> list[int]:
+    """Choose batches at evenly spaced quantiles of length."""
+    candidates = range(min(_N_CANDIDATES, sampler.steps_per_epoch))
+    by_length = sorted(candidates, key=lambda step: _lengths(sampler, step).sum())
+    groups = np.array_split(by_length, min(_N_BATCHES, len(by_length)))
+    return [int(group[len(group) // 2]) for group in groups]
+
+
+def _lengths(sampler: Sampler, step: int) -> Ints:
+    """Count the real tokens of a step's questions and passages, ``(2, batch)``."""
+    batch = sampler.lesson(step).batch
+    return np.array([(side.words != PADDING).sum(1) for side in (batch.question, batch.passage)])
+
+
+def _annotation(study: Study) -> Record:
+    """Annotate an even sample of the texts, and scale the time by characters."""
+    examples = (*study.examples, *study.dev_examples)
+    texts = list(dict.fromkeys(text for one in examples for text in (one.context, one.question)))
+    sample = texts[:: -(-len(texts) // _N_ANNOTATED)]
+    share = sum(map(len, sample)) / sum(map(len, texts))
+    taken = seconds(lambda: deque(study.annotator.annotate(sample), maxlen=0))
+    return {"seconds": taken / share, "percent_timed": 100 * share}
+
+
+def _compression(study: Study, places: Ints) -> Record:
+    """Look up and compose every one of these tokens by the paper's formula, on the CPU."""
+    words, tags = study.tokens
+
+    def compress() -> None:
+        codebook = draw_codebook(PAPER, study.annotator.labels, study.vectors, seed=0)
+        columns = slot_columns(study.annotator.labels)
+        for chunk in np.array_split(places, len(places) // _CHUNK + 1):
+            codebook.compose(study.vectors.matrix[words[chunk]], tags[chunk][:, columns])
+
+    return {"tokens": len(places), "seconds": seconds(compress)}
