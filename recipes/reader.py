@@ -13,7 +13,11 @@ from holoqa.training.job import Job, train
 from holoqa.training.presets import PRESETS
 from holoqa.vectors.table import bundled_vectors
 
-RELEASE = PRESETS["default"].with_network(dropout=0.15).with_schedule(epochs=10, weight_decay=0.05)
+RELEASE = (
+    PRESETS["default"]
+    .with_network(dropout=0.15)
+    .with_schedule(epochs=10, decay_share=0.85, weight_decay=0.05)
+)
 
 
 def article(example: Example) -> str:

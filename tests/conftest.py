@@ -1,8 +1,17 @@
+import io
+import json
 import os
+import random
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+
+from holoqa import Reader
+from holoqa.cli.main import main
+from holoqa.datasets.examples import Example, Reference
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -21,3 +30,78 @@ def private_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("HOLOQA_CACHE", str(tmp_path_factory.mktemp("cache")))
         yield
+
+
+@pytest.fixture(scope="session")
+def reader():
+    return Reader.load()
+
+
+@pytest.fixture(scope="session")
+def toy_examples():
+    """Sixty questions on twenty small documents, each answered by a made-up code."""
+    generator = random.Random(0)
+    things = ["bridge", "mill", "tower", "school", "harbour", "garden", "museum", "station"]
+    examples = []
+    for document in range(20):
+        chosen = generator.sample(things, 3)
+        codes = [str(generator.randrange(100, 999)) for _ in chosen]
+        context = " ".join(f"The {a} has the code {b}." for a, b in zip(chosen, codes, strict=True))
+        for thing, code in zip(chosen, codes, strict=True):
+            answer = Reference(code, context.index(code, context.index(thing)))
+            question = f"What is the code of the {thing}?"
+            examples.append(
+                Example(f"{document}-{thing}", question, context, (answer,), str(document))
+            )
+    return examples
+
+
+@pytest.fixture(scope="session")
+def toy_file(toy_examples, tmp_path_factory):
+    path = tmp_path_factory.mktemp("toy") / "toy.jsonl"
+    rows = (
+        {
+            "id": one.id,
+            "title": one.title,
+            "question": one.question,
+            "context": one.context,
+            "answers": [{"text": one.references[0].text, "answer_start": one.references[0].start}],
+        }
+        for one in toy_examples
+    )
+    path.write_text("\n".join(map(json.dumps, rows)))
+    return path
+
+
+@pytest.fixture
+def run_holoqa(capsys, monkeypatch):
+    """Run the command line in this process, and return its status and both outputs."""
+
+    def run(*arguments, stdin=b""):
+        monkeypatch.setattr(sys, "argv", ["holoqa", *map(str, arguments)])
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin)))
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as stop:
+            main()
+        return subprocess.CompletedProcess(arguments, stop.value.code or 0, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def spacy_folder(tmp_path_factory):
+    """A real spaCy pipeline with three word vectors and a tagger that has learned one sentence."""
+    import numpy as np
+    import spacy
+    from spacy.training import Example as Sentence
+
+    nlp = spacy.blank("en")
+    nlp.add_pipe("tagger")
+    sentence = Sentence.from_dict(nlp.make_doc("Rain in Cork"), {"tags": ["NN", "IN", "NNP"]})
+    nlp.initialize(lambda: [sentence])
+    nlp.update([sentence])
+    for row, word in enumerate(["code", "Cork", "mill"]):
+        nlp.vocab.set_vector(word, np.arange(32, dtype="f") - row)
+    folder = tmp_path_factory.mktemp("spacy")
+    nlp.to_disk(folder)
+    return folder

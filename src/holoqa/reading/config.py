@@ -59,6 +59,9 @@ class ModelConfig:
             network["slots"] = tuple(network["slots"])
             fields["architecture"] = Architecture(**network)
             fields["calibration"] = Calibration(**fields["calibration"])
-            return cls(**fields)
+            config = cls(**fields)
+            if config.window < 1 or config.max_answer_tokens < 1:
+                raise ValueError("window and max_answer_tokens must be positive")
+            return config
         except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
             raise HoloQAError(f"{path} is damaged: {error!r}") from error

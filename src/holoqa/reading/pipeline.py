@@ -9,6 +9,15 @@ from holoqa.reading.answer import Answer
 from holoqa.reading.reader import Reader
 
 _TASK = "question-answering"
+# These tuned a transformer's batches and windows; a holoqa model looks after both itself.
+_WITHOUT_EFFECT = {
+    "batch_size",
+    "device",
+    "doc_stride",
+    "max_question_len",
+    "max_seq_len",
+    "align_to_words",
+}
 
 
 class Pipeline:
@@ -36,7 +45,10 @@ class Pipeline:
         top_k: int = 1,
         max_answer_len: int | None = None,
         handle_impossible_answer: bool = False,
+        **others: Any,
     ) -> list[list[dict[str, Any]]]:
+        if unknown := others.keys() - _WITHOUT_EFFECT:
+            raise HoloQAError(f"the pipeline has no keyword {min(unknown)!r}")
         found = self.reader.ask_many(pairs, top_k, min_score=0, max_answer_tokens=max_answer_len)
         results = []
         for answers in found:

@@ -2,6 +2,8 @@
 
 import numpy as np
 import torch
+from torch import Tensor
+from torch.nn.functional import binary_cross_entropy_with_logits, pad
 
 from holoqa.datasets.metrics import f1
 from holoqa.nn.networks import Network
@@ -36,17 +38,32 @@ def calibrate(network: Network, validator: Validator, prior: Calibration) -> Cal
     fitted = start.clone().requires_grad_()
     optimiser = torch.optim.LBFGS([fitted], max_iter=100, line_search_fn="strong_wolfe")
 
-    def logits() -> torch.Tensor:
+    def logits() -> Tensor:
         return evidence @ fitted[:2].exp() + fitted[2]  # positive weights keep the ranking
 
-    def loss() -> torch.Tensor:
+    def loss() -> Tensor:
         optimiser.zero_grad()
-        misfit = torch.nn.functional.binary_cross_entropy_with_logits(logits(), targets)
+        misfit = binary_cross_entropy_with_logits(logits(), targets)
         total = misfit + 2 * (fitted - start).square().sum() / len(targets)
         total.backward()
         return total
 
     optimiser.step(loss)
-    own_scores = logits().detach().sigmoid()[answerable]
-    cautious = own_scores.quantile(_MAX_ABSTENTION).item() if answerable else _MAX_MIN_SCORE
-    return Calibration(*fitted[:2].exp().tolist(), fitted[2].item(), min(cautious, _MAX_MIN_SCORE))
+    scores = logits().detach().sigmoid()[:n_own]
+    is_unanswerable = torch.tensor([not example.references for example in data.examples])
+    min_score = _threshold(scores, targets[:n_own], is_unanswerable)
+    answerable_weight, span_weight = fitted[:2].exp().tolist()
+    return Calibration(answerable_weight, span_weight, fitted[2].item(), min_score)
+
+
+def _threshold(scores: Tensor, f1s: Tensor, is_unanswerable: Tensor) -> float:
+    """Choose for the best F1 if some questions are unanswerable, and otherwise seldom abstain."""
+    if not is_unanswerable.any():
+        return min(scores.quantile(_MAX_ABSTENTION).item(), _MAX_MIN_SCORE)
+    scores, order = scores.sort()
+    gains = pad(
+        (is_unanswerable.float() - f1s)[order].cumsum(0), (1, 0)
+    )  # from refusing the lowest
+    edges = torch.cat([torch.zeros(1), scores, torch.ones(1)])
+    n_refused = int(gains.argmax())
+    return edges[n_refused : n_refused + 2].mean().item()

@@ -1,5 +1,7 @@
 """Where training runs, and in what precision."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Self
 
@@ -20,7 +22,6 @@ class Hardware:
         """Take the named device, or else CUDA if there is one; use bfloat16 where it is native."""
         name = name or ("cuda" if torch.cuda.is_available() else "cpu")
         if name == "cpu":
-            torch.set_flush_denormal(True)  # vanishing LSTM gradients are many times slower
             able = torch.cpu.get_capabilities()
             return cls(torch.device(name), bool(able.get("avx512_bf16") or able.get("amx_bf16")))
         gpus = [f"cuda:{index}" for index in range(torch.cuda.device_count())]
@@ -38,3 +39,13 @@ class Hardware:
             return f"{torch.cuda.get_device_name(self.device)}, {precision}"
         name = torch.cpu.get_capabilities().get("cpu_name", "CPU")
         return f"{name}, {torch.get_num_threads()} thread(s), {precision}"
+
+
+@contextmanager
+def flushing_denormals() -> Iterator[None]:
+    """Treat tiny floats as zero: on some CPUs, vanishing LSTM gradients are many times slower."""
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(False)

@@ -27,7 +27,7 @@ from holoqa.training import checkpoint, loop
 from holoqa.training.calibrating import calibrate
 from holoqa.training.card import model_card
 from holoqa.training.checkpoint import Checkpoint
-from holoqa.training.hardware import Hardware
+from holoqa.training.hardware import Hardware, flushing_denormals
 from holoqa.training.holdout import hold_out
 from holoqa.training.learner import Learner
 from holoqa.training.prepared import Prepared, prepare
@@ -75,6 +75,7 @@ class Job:
         return network
 
 
+@flushing_denormals()
 def train(
     job: Job,
     examples: Sequence[Example],
