@@ -1,11 +1,12 @@
 """The HTTP endpoints."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from importlib import metadata
 from typing import Any
 
 from fastapi import FastAPI, Response
 from fastapi.exceptions import RequestValidationError
+from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 
 from holoqa.errors import HoloQAError
@@ -47,18 +48,22 @@ def create_app(service: Service, hosts: Hosts) -> FastAPI:
     )
     app.add_middleware(Guard, hosts=hosts)
     app.router.route_class = StrictJsonRoute
-    lanes = Lanes()
+    # Questions to the documents wait while these are indexed again, which must hold up no others.
+    lanes, document_lanes = Lanes(), Lanes()
+
+    async def answer(questions: list[schemas.Question], work: Callable[[], BaseModel]) -> Response:
+        chosen = document_lanes if any(one.context is None for one in questions) else lanes
+        return await chosen.run(lambda: reply(work()), _length(questions))
 
     @app.post("/ask", response_model=schemas.AskReply)
     async def ask(request: schemas.AskRequest) -> Response:
         """Answer a question from its context, or from the served documents."""
-        return await lanes.run(lambda: reply(service.ask(request)), _length([request]))
+        return await answer([request], lambda: service.ask(request))
 
     @app.post("/ask/batch", response_model=schemas.BatchReply)
     async def ask_batch(request: schemas.BatchRequest) -> Response:
         """Answer many questions."""
-        length = _length(request.questions)
-        return await lanes.run(lambda: reply(service.ask_batch(request)), length)
+        return await answer(request.questions, lambda: service.ask_batch(request))
 
     @app.post("/tokens", response_model=schemas.TokensReply)
     async def tokens(request: schemas.TokensRequest) -> Response:

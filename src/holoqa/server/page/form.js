@@ -5,6 +5,7 @@ import { call } from "./api.js";
 import { element, failure } from "./dom.js";
 
 const TOP_K = 3;
+const NEGLIGIBLE = 0.01; // a runner-up that scores less is only noise
 
 const [form, where, pasted, passage, question, status, answers] = [
   "form", "where", "pasted", "passage", "question", "status", "answers",
@@ -30,7 +31,8 @@ async function ask(event) {
   const mine = turn;
   try {
     const reply = await call("ask", { question: question.value, context, top_k: TOP_K });
-    if (mine === turn) show(summary(reply.answers.length), reply.answers.map(answerCard));
+    const found = reply.answers.filter(({ score }, rank) => rank === 0 || score >= NEGLIGIBLE);
+    if (mine === turn) show(summary(found.length), found.map(answerCard));
   } catch (error) {
     if (mine === turn) show(failure(error));
   }
