@@ -25,12 +25,13 @@ _MAX_POSTINGS = 200_000  # past this many matches, a question's commonest terms 
 class Hit:
     """A passage, and how well its words match a question's.
 
-    :param relative: Its BM25 score as a share of the best passage's.
+    :param lag: Its BM25 score less the best passage's. Unlike their ratio, this stays near 0
+        where no passage matches well, and leaves the choice to the reader.
     :param coverage: The share of the question's terms that it holds.
     """
 
     passage: Passage
-    relative: float
+    lag: float
     coverage: float
 
 
@@ -54,10 +55,7 @@ class Index:
             query = query.or_should_match(Query.const_score_query(Query.all_query(), 0))
         found = self._find(query, limit)
         best = max((score for score, _ in found), default=0)
-        return [
-            Hit(passage, score / best if best else 1, _coverage(terms, passage))
-            for score, passage in found
-        ]
+        return [Hit(passage, score - best, _coverage(terms, passage)) for score, passage in found]
 
     def passages(self) -> list[Passage]:
         """Return every passage, in the order in which they were added."""

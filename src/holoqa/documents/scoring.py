@@ -9,7 +9,7 @@ from typing import Self
 from holoqa.documents.index import Hit
 
 WEIGHTS = Path(__file__).with_name("scoring.json")
-_EDGE = 1e-15  # keeps the log-odds of 0 and 1 finite
+_EDGE = 0.001  # a reader that is surer than this is no more often right
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,12 +17,12 @@ class Scoring:
     """A logistic model of the chance that an answer from a collection is right.
 
     :param reader: The weight of the log-odds of the reader's own score.
-    :param relative: The weight of :attr:`Hit.relative`.
+    :param lag: The weight of :attr:`Hit.lag`.
     :param coverage: The weight of :attr:`Hit.coverage`.
     """
 
     reader: float
-    relative: float
+    lag: float
     coverage: float
     bias: float
 
@@ -34,10 +34,10 @@ class Scoring:
     def score(self, hit: Hit, reader_score: float) -> float:
         """Return a score between 0 and 1 that rises with ``reader_score``."""
         logit = self.reader * log_odds(reader_score) + self.bias
-        logit += self.relative * hit.relative + self.coverage * hit.coverage
+        logit += self.lag * hit.lag + self.coverage * hit.coverage
         return 1 / (1 + math.exp(-logit))
 
 
 def log_odds(probability: float) -> float:
-    """Return the logit of ``probability``."""
+    """Return the logit of ``probability``, levelling off near 0 and 1."""
     return math.log((probability + _EDGE) / (1 - probability + _EDGE))
