@@ -4,7 +4,6 @@ import warnings
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
 from tokenizers import Tokenizer
 
 from holoqa.reading.calibration import Calibration
@@ -19,6 +18,8 @@ class DistilBert:
     """Answers one question at a time, unpadded, which is its fastest way on a CPU."""
 
     def __init__(self, n_threads: int) -> None:
+        import onnxruntime  # after holoqa, which turns its telemetry off
+
         self.path = cache_folder() / "distilbert-int8.onnx"
         if not self.path.exists():
             _export(self.path)

@@ -14,7 +14,7 @@ from holoqa.text.tokeniser import tokenise
 
 
 def label(pipeline: str, texts: list[str]) -> list[list[list[int]]]:
-    """Give each built-in token the tag, entity and dependency of the spaCy token that it starts in."""
+    """Give each built-in token the labels of the spaCy token that it starts in."""
     return [
         theirs.tags[np.searchsorted(theirs.starts, tokenise(text)[1], "right") - 1, :3].tolist()
         for text, theirs in zip(texts, SpacyAnnotator(pipeline).annotate(texts), strict=True)

@@ -1,20 +1,26 @@
 """Extractive question answering on holographically compressed tokens."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from holoqa.errors import HoloQAError
 
 if TYPE_CHECKING:
+    from holoqa.documents.collection import Collection
     from holoqa.reading.answer import Answer
     from holoqa.reading.pipeline import pipeline
     from holoqa.reading.reader import Reader
 
-__all__ = ["Answer", "HoloQAError", "Reader", "pipeline"]
+__all__ = ["Answer", "Collection", "HoloQAError", "Reader", "pipeline"]
+
+# ONNX Runtime reports usage over the network unless this is set before it is first imported.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 # Loaded on first use, so that each command and subpackage pays only for what it needs.
 _MODULES = {
     "Answer": "reading.answer",
+    "Collection": "documents.collection",
     "Reader": "reading.reader",
     "pipeline": "reading.pipeline",
 }

@@ -30,5 +30,17 @@ MAX_REQUEST_BYTES = 10_000_000
 MAX_BATCH_QUESTIONS = 10_000
 """The most questions in one HTTP request."""
 
+MAX_TOP_K = 100
+"""The most answers to one question over HTTP, where each comes with its passage."""
+
+MAX_BATCH_ANSWERS = 100_000
+"""The most answers in one HTTP reply."""
+
+MAX_TAGGED_CHARACTERS = 100_000
+"""The longest text whose tokens are listed over HTTP."""
+
 MAX_DOCUMENT_BYTES = 50_000_000
 """The largest text, Markdown or HTML document, and the most XML in a Word document."""
+
+MAX_HTML_NESTING = 10_000
+"""How deep a web page's blocks may nest. Browsers flatten pages at about 500."""

@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 
@@ -13,6 +14,13 @@ def test_ask_answers_in_a_real_process():
     )
     assert (result.returncode, result.stderr) == (0, "")
     assert result.stdout.startswith("1964")
+
+
+def test_asking_starts_no_telemetry(tmp_path):
+    """ONNX Runtime's telemetry would leave a device id and a queue of events in the home folder."""
+    environment = {"PATH": os.environ["PATH"], "HOME": str(tmp_path)}
+    subprocess.run([sys.executable, "-m", "holoqa", "ask", *BRIDGE], env=environment, check=True)
+    assert not list(tmp_path.iterdir())
 
 
 def test_ask_keeps_line_endings_from_standard_input_and_files(run_holoqa, tmp_path):

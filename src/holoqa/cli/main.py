@@ -6,21 +6,31 @@ from typing import Annotated
 
 import typer
 
+from holoqa.cli.analyze import analyze
 from holoqa.cli.ask import ask
 from holoqa.cli.check import check
 from holoqa.cli.download import download
 from holoqa.cli.evaluate import evaluate
+from holoqa.cli.export import export
 from holoqa.cli.inspect import inspect
 from holoqa.cli.output import printable
 from holoqa.cli.predict import predict
+from holoqa.cli.reproduce import reproduce
+from holoqa.cli.serve import serve
 from holoqa.cli.train import train
 from holoqa.errors import HoloQAError
 
 app = typer.Typer(
     pretty_exceptions_enable=False, context_settings={"help_option_names": ["-h", "--help"]}
 )
-for command in (ask, inspect, check, train, predict, evaluate, download):
-    app.command()(command)
+_COMMANDS = {
+    "Answering": (ask, serve, inspect),
+    "Data and training": (check, train, predict, evaluate, download),
+    "The paper": (analyze, reproduce, export),
+}
+for panel, commands in _COMMANDS.items():
+    for command in commands:
+        app.command(rich_help_panel=panel)(command)
 
 
 @app.callback(invoke_without_command=True)

@@ -10,6 +10,7 @@ from holoqa.datasets.offsets import locate
 from holoqa.datasets.records import Record
 from holoqa.errors import HoloQAError
 from holoqa.limits import MAX_CONTEXT_CHARACTERS, MAX_QUESTION_CHARACTERS
+from holoqa.text.tokeniser import is_blank
 
 
 @dataclass(slots=True)
@@ -64,7 +65,7 @@ def _check(record: Record, outcome: Outcome) -> None:
 
 def _required(value: object, what: str, max_characters: int) -> str:
     text = as_text(value, what)
-    if not text or text.isspace():
+    if is_blank(text):
         raise HoloQAError(f"the {what} is blank")
     if len(text) > max_characters:
         raise HoloQAError(f"the {what} is past the limit of {max_characters:,} characters")

@@ -1,6 +1,6 @@
 """The compressed token: ``(frame + TOK * word + POS * tag + ENT * entity + ...) / m``."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from itertools import accumulate
 from typing import Self
@@ -51,7 +51,7 @@ class SlotCodebook:
     def draw(
         cls, formula: Formula, slots: Mapping[str, int], dim: int, word_norm: float, seed: int = 0
     ) -> Self:
-        """Draw a NumPy codebook for word vectors of length ``dim`` and typical norm ``word_norm``."""
+        """Draw a NumPy codebook for ``dim``-long word vectors of typical norm ``word_norm``."""
         n_roles = 1 + len(slots)
         drawn = random_vectors(1 + n_roles + sum(slots.values()), dim, np.random.default_rng(seed))
         frame, roles, fillers = np.split(
@@ -69,12 +69,19 @@ class SlotCodebook:
         first = self._firsts()[list(self.slots).index(slot)]
         return self.fillers[first : first + self.slots[slot]]
 
-    def compose(self, vectors: Array, tags: Array, onto: Array | None = None) -> Array:
+    def compose(
+        self,
+        vectors: Array,
+        tags: Array,
+        onto: Array | None = None,
+        look_up: Callable[[Array, Array], Array] = lambda rows, table: table[rows],
+    ) -> Array:
         """Compress tokens. Binding is linear: one matrix for words, one table row for each label.
 
         :param vectors: Word vectors, ``(..., dim)``.
         :param tags: A label for each slot, ``(..., n_slots)``.
         :param onto: A ``(dim, width)`` projection of the result, folded in at no cost per token.
+        :param look_up: Fetches rows of a table, for libraries with a better way than indexing.
         :returns: ``(..., dim)``, or ``(..., width)``.
         """
         xp = array_namespace(vectors)
@@ -87,8 +94,7 @@ class SlotCodebook:
             # Gradients of the look-up add up in the table's type, so autocast must not lower it.
             table = xp.astype(project(self._bound_fillers()), self.fillers.dtype)
             rows = tags + xp.asarray(self._firsts(), device=device(tags))
-            terms = xp.take(table, xp.reshape(rows, (-1,)), axis=0)
-            tokens = tokens + xp.sum(xp.reshape(terms, (*tags.shape, table.shape[1])), axis=-2)
+            tokens = tokens + xp.sum(look_up(rows, table), axis=-2)
         if self.formula.frame:
             tokens = tokens + project(self.frame)
         return tokens / self._n_terms(tags) if self.formula.average else tokens

@@ -35,7 +35,8 @@ class HolographicBinding(nn.Module):
 
     def forward(self, vectors: Tensor, tags: Tensor, onto: Tensor | None = None) -> Tensor:
         """See :meth:`holoqa.hrr.SlotCodebook.compose`."""
-        return self.codebook.compose(vectors, tags, onto)
+        # Indexing would add up its gradients in an order that varies from run to run.
+        return self.codebook.compose(vectors, tags, onto, look_up=nn.functional.embedding)
 
 
 class HolographicEmbedding(nn.Module):
@@ -74,7 +75,7 @@ class HolographicEmbedding(nn.Module):
         self.binding = HolographicBinding(codebook, learn_fillers=learn_fillers).to(table.device)
 
     def forward(self, words: Tensor, /, **labels: Tensor) -> Tensor:
-        """Compose tokens, ``(..., dim)``, from word indices and each slot's labels, all ``(...)``."""
+        """Compose ``(..., dim)`` tokens from word indices and each slot's labels, all ``(...)``."""
         slots = self.binding.slots
         if labels.keys() != slots.keys():
             raise HoloQAError(f"expected labels for the slots {list(slots)}, got {list(labels)}")

@@ -47,7 +47,7 @@ def export_graph(
             "optimization.disable_specified_optimizers", "MatMulAddFusion"
         )
         onnxruntime.InferenceSession(traced, options, ["CPUExecutionProvider"])
-        graph = onnx.load(folded)
+        graph = _without_initial_states(onnx.load(folded))
         _unshare_lstm_weights(graph)
         logging.disable(logging.WARNING)
         try:
@@ -65,6 +65,15 @@ def export_graph(
         graph = onnx.load(quantised)
     onnx.helper.set_model_props(graph, dict(metadata or {}))
     return graph.SerializeToString()
+
+
+def _without_initial_states(model: onnx.ModelProto) -> onnx.ModelProto:
+    """Remove the steps that build zeros for each LSTM, which starts from zeros anyway."""
+    for node in model.graph.node:
+        if node.op_type == "LSTM":
+            del node.input[4:]
+    ends = ([value.name for value in side] for side in (model.graph.input, model.graph.output))
+    return onnx.utils.Extractor(model).extract_model(*ends)
 
 
 def _unshare_lstm_weights(model: onnx.ModelProto) -> None:

@@ -64,7 +64,7 @@ class FusionReader(nn.Module):
 
     def __init__(self, tokens: TokenInput, width: int, dropout: float) -> None:
         super().__init__()
-        self.tokens = tokens
+        self.tokens, self.width = tokens, width
         self.dropout = SequenceDropout(dropout)
         self.project = nn.Linear(tokens.dim, width, bias=False)
         self.project_extras = nn.Linear(tokens.extra_width, width) if tokens.extra_width else None
@@ -78,7 +78,6 @@ class FusionReader(nn.Module):
         self.read = Recurrence(width, dropout)
         self.fuse_self = Fusion(width, dropout, summarised=False)
         self.pointers = nn.Linear(width, 2 * width)
-        self.pointer_scale = width**-0.5
         self.doubt = nn.Sequential(nn.Linear(3 * width, width), nn.ReLU(), nn.Linear(width, 1))
 
     def forward(self, batch: Batch, question_mask: Mask, passage_mask: Mask) -> Prediction:
@@ -97,11 +96,11 @@ class FusionReader(nn.Module):
         passage = self.read(passage, passage_mask)
         passage = self.dropout(self.fuse_self(passage, passage, passage_mask))
 
-        queries = (self.pointer_scale * self.pointers(summary)).chunk(2, dim=-1)
+        queries = (self.pointers(summary) * self.width**-0.5).split([self.width] * 2, dim=-1)
         start, end = (point(passage, query, passage_mask) for query in queries)
         # "No answer" competes with the tokens' scores, from a look at the likeliest answer.
         answer = attend(start[:, None].to(passage.dtype), passage, None)
-        doubt = self.doubt(torch.cat([summary, answer, summary * answer], dim=-1)).flatten()
+        doubt = self.doubt(torch.cat([summary, answer, summary * answer], dim=-1)).view(-1)
         answerable = (start.logsumexp(-1) + end.logsumexp(-1)) / 2 - doubt
         return Prediction(start.log_softmax(-1), end.log_softmax(-1), answerable)
 

@@ -50,7 +50,7 @@ class TokenInput(nn.Module):
             self.tuned_rows[chosen] = torch.arange(1, 1 + len(chosen)).to(self.tuned_rows)
 
     def forward(self, side: Side, onto: Tensor | None = None) -> Tensor:
-        """Return ``(batch, length, dim)`` tokens, or their projection by ``onto``, ``(dim, width)``."""
+        """Return ``(batch, length, dim)`` tokens, or their product with ``onto``, ``(dim, n)``."""
         vectors = side.vectors
         if self.tuning is not None:
             vectors = vectors + self.tuning(self.tuned_rows[side.words])
@@ -64,7 +64,7 @@ class TokenInput(nn.Module):
         for column, width in enumerate(self.one_hot_widths):
             labels = torch.arange(width, device=side.tags.device)
             parts.append((self._tags(side)[..., column, None] == labels).float())
-        return torch.cat(parts, dim=-1)
+        return torch.cat(parts, dim=-1) if self.one_hot_widths else parts[0]
 
     def _tags(self, side: Side) -> Tensor:
         tags = side.tags.index_select(-1, side.tags.new_tensor(self.columns))

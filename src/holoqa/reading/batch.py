@@ -28,7 +28,7 @@ class Encoded:
     @classmethod
     def of(cls, tokens: Tokens, vectors: WordVectors, key: Callable[[str], int] = hash) -> Self:
         """Encode ``tokens``; texts that are to be compared need the same ``key``."""
-        return cls(vectors.rows(tokens.words), tokens.tags, match_keys(tokens, key))
+        return cls(vectors.rows(tokens.words, tokens.lowered), tokens.tags, match_keys(tokens, key))
 
     def __len__(self) -> int:
         return len(self.words)

@@ -75,7 +75,7 @@ class Reader:
         min_score: float | None = None,
         max_answer_tokens: int | None = None,
     ) -> list[list[Answer]]:
-        """:meth:`ask` each (question, context) pair, on several cores, tagging each context once."""
+        """:meth:`ask` each (question, context) pair, on several cores, tagging a context once."""
         check_choice(top_k, min_score)
         if max_answer_tokens is not None:
             check_count(max_answer_tokens, "max_answer_tokens")

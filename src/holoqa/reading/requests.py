@@ -4,12 +4,12 @@ from numbers import Integral, Real
 
 from holoqa.errors import HoloQAError
 from holoqa.limits import MAX_CONTEXT_CHARACTERS, MAX_QUESTION_CHARACTERS
-from holoqa.text.tokeniser import plain
+from holoqa.text.tokeniser import is_blank
 
 
 def check_question(question: object) -> None:
     """Refuse a question that is not text, is blank, or is too long."""
-    if not plain(_text(question, "question", MAX_QUESTION_CHARACTERS)).strip():
+    if is_blank(_text(question, "question", MAX_QUESTION_CHARACTERS)):
         raise HoloQAError("the question is blank")
 
 

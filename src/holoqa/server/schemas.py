@@ -4,12 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from holoqa.limits import MAX_BATCH_QUESTIONS
-
-# A reply can be far larger than its request: each answer has its passage, each token its tags.
-MAX_TOP_K = 100
-MAX_BATCH_ANSWERS = 100_000
-MAX_TAGGED_CHARACTERS = 100_000
+from holoqa.limits import MAX_BATCH_QUESTIONS, MAX_TAGGED_CHARACTERS, MAX_TOP_K
 
 
 class _Request(BaseModel):

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from holoqa.errors import HoloQAError
+from holoqa.limits import MAX_BATCH_ANSWERS
 from holoqa.reading.answer import Answer
 from holoqa.reading.reader import Reader
 from holoqa.reading.requests import check_question
@@ -25,9 +26,9 @@ class Service:
 
     def ask_batch(self, request: schemas.BatchRequest) -> schemas.BatchReply:
         """Answer every question, or refuse the batch before reading any."""
-        if len(request.questions) * request.top_k > schemas.MAX_BATCH_ANSWERS:
+        if len(request.questions) * request.top_k > MAX_BATCH_ANSWERS:
             raise HoloQAError(
-                f"questions times top_k is past the limit of {schemas.MAX_BATCH_ANSWERS:,} answers"
+                f"questions times top_k is past the limit of {MAX_BATCH_ANSWERS:,} answers"
             )
         for index, question in enumerate(request.questions):
             try:

@@ -9,5 +9,5 @@ from holoqa.vectors.table import BUNDLED
 
 
 def load_annotator(name: str = NAME, folder: Path = BUNDLED) -> Annotator:
-    """Load the built-in annotator from a model's ``folder``, or else the spaCy pipeline ``name``."""
+    """Load the built-in annotator from a model's ``folder``, or the spaCy pipeline ``name``."""
     return BuiltinAnnotator(folder) if name == NAME else SpacyAnnotator(name)

@@ -36,7 +36,8 @@ class BuiltinAnnotator:
         stemmer = Stemmer("english", 0)  # one for each call: threads must not share it
         for text in texts:
             words, starts, ends = tokenise(text)
-            rows = self._vectors.rows(words)
+            lowered = list(map(str.lower, words))
+            rows = self._vectors.rows(words, lowered)
             characters = spell(plain(text), starts, ends)
             tags = np.empty((len(words), len(self.labels)), np.int64)
             tags[:, -1] = shapes(characters)
@@ -45,7 +46,7 @@ class BuiltinAnnotator:
                 vectors = self._vectors.matrix[rows[chunk]]
                 inputs = {"vectors": vectors, "characters": characters[:, chunk]}
                 tags[chunk, :-1] = self._tagger(inputs)[0]
-            yield Tokens(words, stemmer.stemWords(map(str.lower, words)), starts, ends, tags)
+            yield Tokens(words, lowered, stemmer.stemWords(lowered), starts, ends, tags)
 
     def save(self, folder: Path) -> str:
         """Copy the tagger, so that a model keeps it when a later release bundles another."""

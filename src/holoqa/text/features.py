@@ -19,7 +19,7 @@ def match_keys(tokens: Tokens, key: Callable[[str], int] = hash) -> Ints:
 
     :param key: Gives equal strings, and only those, equal numbers.
     """
-    forms = chain(tokens.words, map(str.lower, tokens.words), tokens.lemmas)
+    forms = chain(tokens.words, tokens.lowered, tokens.lemmas)
     return np.fromiter(map(key, forms), np.int64, 3 * len(tokens.words)).reshape(3, -1)
 
 

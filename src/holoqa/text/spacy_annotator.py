@@ -46,6 +46,7 @@ class SpacyAnnotator:
             )
             yield Tokens(
                 words=[token.text for token in kept],
+                lowered=[token.lower_ for token in kept],
                 lemmas=[token.lemma_ or token.lower_ for token in kept],
                 starts=starts,
                 ends=ends,

@@ -47,6 +47,11 @@ def plain(text: str) -> str:
     return _UNUSUAL.sub(lambda match: _plain_character(match[0]), text)
 
 
+def is_blank(text: str) -> bool:
+    """Whether ``text`` has no tokens: only white space and invisible characters."""
+    return all(_plain_character(character) == " " for character in text)
+
+
 def tokenise(text: str) -> tuple[list[str], Ints, Ints]:
     """Return the plain words of ``text`` with their start and end offsets, each ``(n_tokens,)``."""
     text = plain(text)

@@ -16,6 +16,7 @@ class Tokens:
     """The tokens of one text; ``text[starts[i]:ends[i]]`` is token ``i`` as it was written.
 
     :param words: Each token's spelling for look-up and matching.
+    :param lowered: The same in lower case.
     :param lemmas: Each token's lemma or stem.
     :param starts: Offsets in code points, ``(n_tokens,)``.
     :param ends: Exclusive offsets, ``(n_tokens,)``.
@@ -23,6 +24,7 @@ class Tokens:
     """
 
     words: list[str]
+    lowered: list[str]
     lemmas: list[str]
     starts: Ints
     ends: Ints

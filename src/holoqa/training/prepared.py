@@ -18,6 +18,7 @@ from holoqa.errors import HoloQAError
 from holoqa.progress import track
 from holoqa.reading.batch import Encoded
 from holoqa.storage import cache_folder, replacing
+from holoqa.text.tokeniser import is_blank
 from holoqa.text.tokens import Annotator
 from holoqa.training.wrong_passages import find_wrong_passages
 from holoqa.vectors.table import WordVectors
@@ -82,7 +83,8 @@ def prepare(examples: Sequence[Example], annotator: Annotator, vectors: WordVect
 
 def casual(question: str) -> str:
     """Return ``question`` as it is typed into a search box."""
-    return question.lower().rstrip("? ") or question
+    typed = question.lower().rstrip("? ")
+    return question if is_blank(typed) else typed
 
 
 def _arrays(

@@ -52,9 +52,12 @@ class WordVectors:
         """The length of a vector."""
         return self.matrix.shape[1]
 
-    def rows(self, words: Sequence[str]) -> Ints:
-        """Return each word's row, or ``UNKNOWN``, ``(n_words,)``."""
-        rows = map(self._rows.get, map(str.lower, words), repeat(UNKNOWN))
+    def rows(self, words: Sequence[str], lowered: Sequence[str] = ()) -> Ints:
+        """Return each word's row, or ``UNKNOWN``, ``(n_words,)``.
+
+        :param lowered: The words in lower case, if the caller has them already.
+        """
+        rows = map(self._rows.get, lowered or map(str.lower, words), repeat(UNKNOWN))
         if self.cased:
             rows = map(self._rows.get, words, rows)
         return np.fromiter(rows, np.int64, len(words))
