@@ -4,13 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from holoqa import Reader
 from holoqa.documents.collection import Collection
-
-
-@pytest.fixture(scope="package")
-def bundled_reader():
-    return Reader.load()
 
 
 @pytest.fixture(autouse=True)
@@ -29,8 +23,8 @@ def folder(tmp_path):
 
 
 @pytest.fixture
-def open_collection(bundled_reader):
-    return lambda *paths: Collection.open(*paths, reader=bundled_reader)
+def open_collection(reader):
+    return lambda *paths: Collection.open(*paths, reader=reader)
 
 
 @pytest.fixture

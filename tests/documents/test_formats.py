@@ -27,6 +27,10 @@ def test_text_keeps_its_line_endings(tmp_path, encoding):
     assert (passage.text, passage.start) == ("Café\r\n\r\nBuilt in 1931.", 2)
 
 
+def test_a_stray_nul_does_not_make_text_binary(tmp_path):
+    assert read(tmp_path / "a.txt", "It rained all day. " * 5 + "\0")
+
+
 def test_html_gives_what_a_browser_shows(tmp_path):
     page = """<title>Lease</title><style>p {}</style><script>var a</script><!-- note -->
         <p>The <b>re</b>nt is
@@ -89,12 +93,13 @@ def test_records_are_named_by_id_or_else_by_line(tmp_path, name, save):
         ("a.txt", b" \n", "no text"),
         ("a.md", b"", "no text"),
         ("a.html", b"<script>a</script>", "no text"),
+        pytest.param("a.html", b"<div>" * 10_001, "nested past the limit", id="deep"),
         ("a.pdf", b"%PDF-1.4 cut short", "damaged"),
         ("a.docx", b"PK\x03\x04 cut short", "damaged"),
         ("a.docx", b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", "encrypted"),
         ("a.jsonl", b'{"text": "A."}\n{"text": "B', "line 2.*not valid JSON"),
         ("a.jsonl", b'{"text": "A."}\n{"body": "B."}', 'line 2.*"text"'),
-        ("a.jsonl", b"[" * 5000, "limit"),
+        pytest.param("a.jsonl", b"[" * 5000, "nested past the limit", id="deep"),
     ],
 )
 def test_unreadable_files_say_why(tmp_path, name, content, reason):

@@ -69,7 +69,7 @@ def _understand(
 ) -> tuple[str | None, list[str], str | None]:
     """Work out whether the first argument is a question, and what is to be read."""
     if question is not None and context is None and _is_path(question, is_alone=not paths):
-        question, paths = None, [question, *paths]
+        paths, question = [question, *paths], None
     if paths == ["-"] and context is None:
         paths, context = [], "-"
     if "-" in paths or (paths and context is not None):

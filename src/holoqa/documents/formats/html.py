@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import accumulate
 from pathlib import Path
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
@@ -9,6 +10,8 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from holoqa.documents.formats.layout import Gap, lay_out
 from holoqa.documents.formats.part import Part
 from holoqa.documents.formats.plain import read_text
+from holoqa.errors import HoloQAError
+from holoqa.limits import MAX_HTML_NESTING
 
 _UNSEEN = {"script", "style", "template", "noscript", "svg", "iframe", "select"}
 _BLOCKS = """address article aside blockquote body caption dd details div dl dt fieldset figcaption
@@ -20,12 +23,18 @@ _GAPS = {
     **dict.fromkeys(("button", "img", "input", "label"), Gap.SPACE),
     "tr": Gap.ROW,
 }
+_CONTAINER = re.compile(r"(?i)<(/?)(?:article|aside|blockquote|div|dl|nav|ol|section|ul)\b")
 _SPACES = re.compile(r"\s+")
 
 
 def read(path: Path) -> Iterator[Part]:
     """Yield the whole page."""
-    yield Part(lay_out(_pieces(LexborHTMLParser(read_text(path)).root)))
+    markup = read_text(path)
+    # Estimated before parsing, which takes time as the square of the depth.
+    depths = accumulate(-1 if closing else 1 for closing in _CONTAINER.findall(markup))
+    if max(depths, default=0) > MAX_HTML_NESTING:
+        raise HoloQAError(f"nested past the limit of {MAX_HTML_NESTING:,} levels")
+    yield Part(lay_out(_pieces(LexborHTMLParser(markup).root)))
 
 
 def _pieces(root: LexborNode | None) -> Iterator[str | Gap]:

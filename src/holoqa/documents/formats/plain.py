@@ -1,5 +1,6 @@
 """Plain text and Markdown, exactly as they are written."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -7,6 +8,10 @@ from holoqa.decoding import decode, read_blocks
 from holoqa.documents.formats.part import Part
 from holoqa.errors import HoloQAError
 from holoqa.limits import MAX_DOCUMENT_BYTES
+
+_CONTROL = re.compile(r"[\x00-\x08\x0e-\x19]")
+_SAMPLE_CHARACTERS = 10_000
+_MAX_CONTROL_SHARE = 0.02  # exports leave a stray NUL in real text; random bytes have 0.08
 
 
 def read(path: Path) -> Iterator[Part]:
@@ -18,6 +23,7 @@ def read_text(path: Path) -> str:
     """Return a file's text, with its line endings untouched."""
     limit = MAX_DOCUMENT_BYTES
     text = decode(b"".join(read_blocks(path, max_file_bytes=limit, max_decompressed_bytes=limit)))
-    if "\0" in text:
+    sample = text[:_SAMPLE_CHARACTERS]
+    if len(_CONTROL.findall(sample)) > _MAX_CONTROL_SHARE * len(sample):
         raise HoloQAError("binary, or UTF-16 without a byte-order mark")
     return text
