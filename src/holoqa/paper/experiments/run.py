@@ -7,6 +7,7 @@ from holoqa.paper.experiments import ablations, arms, sentences, timing
 from holoqa.paper.experiments.study import Study
 from holoqa.paper.records import Ledger, Run
 from holoqa.paper.variants import FIRST_SEED, VARIANTS
+from holoqa.training.hardware import flushing_denormals
 
 _TASKS = {
     "arms": arms.task,
@@ -47,4 +48,6 @@ def complete(study: Study, runs: Iterable[Run], *, retime: bool = False) -> None
     """
     ledger = Ledger(study.folder)
     for run in runs:
-        ledger.complete(run, _TASKS[run.part](study, run), again=retime and run.part == "timing")
+        task = _TASKS[run.part](study, run)
+        with flushing_denormals():
+            ledger.complete(run, task, again=retime and run.part == "timing")

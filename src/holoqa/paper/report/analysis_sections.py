@@ -74,8 +74,8 @@ def _maps(maps: Record, used: Record) -> Section:
             gained = [one for one in space["words"] if one not in before]
             rows.append([word, name, ", ".join(lost), ", ".join(gained)])
         caption = (
-            f"t-SNE of “{word}” (ringed) and its ten neighbours. Orange words are lost or gained "
-            "in compression. Each panel is laid out alone, so positions do not compare."
+            f"t-SNE of “{word}” (ringed) and its ten neighbours. Orange marks words that either "
+            "formula loses (left) and words gained (middle, right). Each panel is laid out alone."
         )
         plots.append(Plot(caption, partial(figures.neighbourhood, spaces)))
     table = Table("Changes among ten neighbours.", ["Word", "Vectors", "Lost", "Gained"], rows)
