@@ -51,7 +51,7 @@ def stream_questions(path: str | Path) -> Iterator[Example | Rejection]:
 def read_predictions(path: str | Path) -> dict[str, str]:
     """Read a JSON object of ``{id: answer}``, gzipped or not."""
     with naming(path):
-        match [value for _, value in parse_values(_read_texts(Path(path)))]:
+        match [value for _, value in parse_values(read_texts(Path(path)))]:
             case [dict(predictions)]:
                 for key, answer in predictions.items():
                     if not isinstance(answer, str):
@@ -62,7 +62,7 @@ def read_predictions(path: str | Path) -> dict[str, str]:
 
 def _read_records(path: Path) -> Iterator[Record]:
     with naming(path):
-        texts = _read_texts(path)
+        texts = read_texts(path)
         head = next(texts)
         if "\0" in head[:4]:
             raise HoloQAError("binary, or UTF-16 without a byte-order mark; save it as UTF-8 text")
@@ -79,7 +79,7 @@ def _read_records(path: Path) -> Iterator[Record]:
         yield from records
 
 
-def _read_texts(path: Path) -> Iterator[str]:
+def read_texts(path: Path) -> Iterator[str]:
     """Yield the text of JSON Lines a block at a time, and of anything else whole."""
     blocks = read_blocks(path)
     head = next(blocks, b"")

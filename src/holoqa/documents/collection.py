@@ -53,6 +53,11 @@ class Collection:
         return len(self._retriever)
 
     @property
+    def roots(self) -> list[Path]:
+        """The absolute paths that every answer's ``source`` begins with."""
+        return self._retriever.roots
+
+    @property
     def skipped(self) -> list[Skipped]:
         """The files that are not searched, each with its ``path`` and ``reason``."""
         return self._retriever.skipped

@@ -28,10 +28,10 @@ class Retriever:
     """Searches the documents under ``roots``, keeping their index up to date."""
 
     def __init__(self, roots: Sequence[Path]) -> None:
-        self._roots = sorted(set(roots))
-        self._folder = index_folder(self._roots)
+        self.roots = sorted(set(roots))
+        self._folder = index_folder(self.roots)
         self._lock = threading.Lock()
-        survey = Survey(self._roots, self._folder.parent)
+        survey = Survey(self.roots, self._folder.parent)
         self._state = _State(survey, *load_index(self._folder, survey.files))
 
     def __len__(self) -> int:
@@ -75,7 +75,7 @@ class Retriever:
             return self._state
 
     def _walk(self) -> None:
-        state, survey = self._state, Survey(self._roots, self._folder.parent)
+        state, survey = self._state, Survey(self.roots, self._folder.parent)
         if survey.files == state.survey.files and state.manifest.is_intact():
             self._state = replace(state, survey=survey)
         else:

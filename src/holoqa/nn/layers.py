@@ -39,7 +39,7 @@ class BiLSTM(nn.Module):
         """``(batch, length, in_width)`` to ``(batch, length, out_width)``."""
         if mask is None:  # one operator for both directions
             zeros = torch.zeros(2, int(inputs.shape[0]), self.ahead.hidden_size).to(inputs.device)
-            weights = [*self.ahead.parameters(), *self.back.parameters()]
+            weights = (*self.ahead.parameters(), *self.back.parameters())
             return torch.lstm(inputs, (zeros, zeros), weights, True, 1, 0.0, False, True, True)[0]
         rows = torch.arange(mask.numel(), device=mask.device).view_as(mask)
         mirrored = torch.where(mask, 2 * rows[:, :1] + mask.sum(1, keepdim=True) - 1 - rows, rows)

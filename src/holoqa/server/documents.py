@@ -23,8 +23,7 @@ class Documents:
 
     def __init__(self, paths: Sequence[Path], reader: Reader) -> None:
         self.collection = Collection.open(*paths, reader=reader)
-        roots = (path.expanduser().absolute() for path in paths)
-        self._names = _short_names({one.resolve() if ".." in one.parts else one for one in roots})
+        self._names = _short_names(self.collection.roots)
 
     def ask(self, question: str, top_k: int, min_score: float | None) -> list[Answer]:
         """Answer a ``question`` that has been checked."""
@@ -41,7 +40,7 @@ class Documents:
         return self._names[root] + source.removeprefix(root)
 
 
-def _short_names(roots: set[Path]) -> dict[str, str]:
+def _short_names(roots: Sequence[Path]) -> dict[str, str]:
     """Name each root by the fewest last parts that tell the roots apart."""
     depth = next(n for n in count(1) if len({root.parts[-n:] for root in roots}) == len(roots))
     return {str(root): str(Path(*root.parts[-depth:])) for root in roots}

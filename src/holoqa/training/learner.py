@@ -80,7 +80,8 @@ def _optimisers(
         return [
             torch.optim.Adamax(weights.values(), weight_decay=schedule.weight_decay, foreach=True)
         ]
-    matrices, others = [], []
+    matrices: list[Tensor] = []
+    others: list[Tensor] = []
     for name, weight in weights.items():
         is_matrix = weight.ndim == 2 and min(weight.shape) >= 16 and not name.startswith("tokens.")
         (matrices if is_matrix else others).append(weight)

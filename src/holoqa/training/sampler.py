@@ -94,7 +94,7 @@ class Sampler:
             high = ends[min(ends.searchsorted(last + 1) + after, len(ends) - 1)]
         size = max(self._window, last + 1 - first)
         if high - low > size:
-            low = generator.integers(max(low, last + 1 - size), min(first, high - size) + 1)
+            low = int(generator.integers(max(low, last + 1 - size), min(first, high - size) + 1))
             high = low + size
         return low, high
 

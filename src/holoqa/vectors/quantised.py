@@ -26,7 +26,7 @@ class QuantisedMatrix:
     def fit(cls, matrix: Floats, *, n_samples: int = 200_000, n_iterations: int = 40) -> Self:
         """Quantise ``matrix``, ``(n_rows, dim)``, with centroids found by k-means."""
         scales = np.sqrt(np.square(matrix).mean(axis=1, keepdims=True))
-        pairs = (matrix / np.where(scales == 0, 1, scales)).reshape(-1, 2)
+        pairs: Floats = np.reshape(matrix / np.where(scales == 0, 1, scales), (-1, 2))
         generator = np.random.default_rng(0)
         sample = generator.choice(pairs, n_samples)
         # Starting from far-out pairs keeps the few large numbers, which carry much of a norm.

@@ -66,7 +66,9 @@ class WordVectors:
         """Write the table into ``folder``."""
         matrix = self.matrix
         arrays = asdict(matrix) if isinstance(matrix, QuantisedMatrix) else {"matrix": matrix}
-        arrays["words"] = np.frombuffer(json.dumps(list(self.words), separators=",:").encode(), "B")
+        arrays["words"] = np.frombuffer(
+            json.dumps(list(self.words), separators=(",", ":")).encode(), "B"
+        )
         about = json.dumps({"name": self.name, "cased": self.cased})
         save_file(arrays, folder / FILE_NAME, {"about": about})
 

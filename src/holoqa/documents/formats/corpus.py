@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from holoqa.datasets.files import _read_texts
+from holoqa.datasets.files import read_texts
 from holoqa.datasets.json_values import parse_values
 from holoqa.documents.formats.part import Part
 from holoqa.errors import HoloQAError
@@ -12,7 +12,7 @@ from holoqa.limits import MAX_CONTEXT_CHARACTERS
 
 def read(path: Path) -> Iterator[Part]:
     """Yield each record, holding about a megabyte of the file at a time."""
-    for line, value in parse_values(_read_texts(path)):
+    for line, value in parse_values(read_texts(path)):
         for record in value if isinstance(value, list) else [value]:
             yield _part(record, line)
 
