@@ -1,6 +1,5 @@
 """Measure how the time and memory of preparing and training grow with the data."""
 
-import json
 import os
 import subprocess
 import sys
@@ -10,22 +9,26 @@ from tempfile import TemporaryDirectory
 
 import typer
 
+from holoqa.datasets.examples import Example
 from holoqa.datasets.files import read_dataset
+from holoqa.datasets.writing import write_examples
 
 
 def write_copies(data: Path, n_copies: int, path: Path) -> int:
     """Repeat DATA with a word added to every text, so that no copy shares work with another."""
     examples = read_dataset(data).examples
-    with path.open("w") as file:
-        for copy in range(n_copies):
-            for one in examples:
-                row = {
-                    "title": f"{one.title} {copy}",
-                    "question": f"Copy{copy} {one.question}",
-                    "context": f"{one.context} Copy{copy}",
-                    "answers": [{"text": r.text, "answer_start": r.start} for r in one.references],
-                }
-                print(json.dumps(row), file=file)
+    copies = (
+        Example(
+            f"{one.id}-{copy}",
+            f"Copy{copy} {one.question}",
+            f"{one.context} Copy{copy}",
+            one.references,
+            f"{one.title} {copy}",
+        )
+        for copy in range(n_copies)
+        for one in examples
+    )
+    write_examples(path, copies)
     return n_copies * len(examples)
 
 

@@ -7,8 +7,8 @@ import typer
 
 from holoqa.datasets.examples import Example
 from holoqa.datasets.files import read_dataset
+from holoqa.datasets.holdout import hold_out
 from holoqa.text.annotators import load_annotator
-from holoqa.training.holdout import hold_out
 from holoqa.training.job import Job, train
 from holoqa.training.presets import PRESETS
 from holoqa.vectors.table import bundled_vectors

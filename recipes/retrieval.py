@@ -14,12 +14,12 @@ import typer
 from holoqa import Reader
 from holoqa.datasets.examples import Example
 from holoqa.datasets.files import read_dataset
+from holoqa.datasets.holdout import hold_out
 from holoqa.datasets.metrics import f1
 from holoqa.documents.articles import write_articles
 from holoqa.documents.collection import N_READ, Collection
 from holoqa.documents.scoring import WEIGHTS, Scoring, log_odds
 from holoqa.progress import track
-from holoqa.training.holdout import hold_out
 
 ABSENT_SHARE = 0.2  # of questions, which are asked of every article but their own
 

@@ -1,5 +1,4 @@
 import io
-import json
 import os
 import random
 import subprocess
@@ -12,6 +11,7 @@ from hypothesis import settings
 from holoqa import Reader
 from holoqa.cli.main import main
 from holoqa.datasets.examples import Example, Reference
+from holoqa.datasets.writing import write_examples
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -59,17 +59,7 @@ def toy_examples():
 @pytest.fixture(scope="session")
 def toy_file(toy_examples, tmp_path_factory):
     path = tmp_path_factory.mktemp("toy") / "toy.jsonl"
-    rows = (
-        {
-            "id": one.id,
-            "title": one.title,
-            "question": one.question,
-            "context": one.context,
-            "answers": [{"text": one.references[0].text, "answer_start": one.references[0].start}],
-        }
-        for one in toy_examples
-    )
-    path.write_text("\n".join(map(json.dumps, rows)))
+    write_examples(path, toy_examples)
     return path
 
 

@@ -5,6 +5,8 @@ import sys
 
 import pytest
 
+from holoqa.datasets.files import read_dataset
+
 BRIDGE = ["When did the bridge open?", "--context", "The bridge opened in 1964."]
 
 
@@ -65,6 +67,17 @@ def test_predict_needs_no_answers_and_may_then_abstain(run_holoqa, tmp_path):
     run_holoqa("predict", data, "--out", out)
     assert json.loads(out.read_text()) == {"0": "Romans", "1": ""}
     assert "gives no answers" in run_holoqa("evaluate", data).stderr
+
+
+def test_split_keeps_every_question_and_parts_documents(
+    run_holoqa, toy_file, toy_examples, tmp_path
+):
+    paths = tmp_path / "train.jsonl", tmp_path / "test.jsonl"
+    assert run_holoqa("split", toy_file, "--train", paths[0], "--test", paths[1]).returncode == 0
+    train, test = (read_dataset(path).examples for path in paths)
+    assert (len(train), len(test)) == (48, 12)
+    assert {*train, *test} == set(toy_examples)
+    assert not {one.title for one in train} & {one.title for one in test}
 
 
 def test_rejected_questions_are_counted_aloud(run_holoqa, tmp_path):
@@ -129,6 +142,8 @@ def test_check_gives_every_reference_case_its_result(run_holoqa, shared):
         (["train", "DATA", "--out", "new", "--device", "abacus"], "abacus"),
         (["train", "DATA", "--out", "new", "--vectors", "glove.txt"], "glove.txt"),
         (["train", "DATA", "--out", "new", "--from", "bundled", "--preset", "paper"], "--from"),
+        (["split", "DATA", "--train", "DATA", "--test", "new"], "already exists"),
+        (["split", "DATA", "--train", "a", "--test", "b", "--share", "0"], "cannot hold out"),
         (["download", "everything"], "squad or glove"),
     ],
 )

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from holoqa.datasets.examples import Example, Reference
-from holoqa.training.holdout import hold_out
+from holoqa.datasets.holdout import hold_out
 from holoqa.training.prepared import prepare
 from holoqa.training.presets import PRESETS
 from holoqa.training.sampler import Sampler

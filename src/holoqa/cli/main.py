@@ -17,6 +17,7 @@ from holoqa.cli.output import printable
 from holoqa.cli.predict import predict
 from holoqa.cli.reproduce import reproduce
 from holoqa.cli.serve import serve
+from holoqa.cli.split import split
 from holoqa.cli.train import train
 from holoqa.errors import HoloQAError
 
@@ -25,7 +26,7 @@ app = typer.Typer(
 )
 _COMMANDS = {
     "Answering": (ask, serve, inspect),
-    "Data and training": (check, train, predict, evaluate, download),
+    "Data and training": (check, split, train, predict, evaluate, download),
     "The paper": (analyze, reproduce, export),
 }
 for panel, commands in _COMMANDS.items():

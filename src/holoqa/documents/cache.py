@@ -60,7 +60,7 @@ def _existing(folder: Path) -> tuple[Index, Manifest] | None:
 
 
 def _empty(folder: Path) -> tuple[Index, Manifest]:
-    for other in folder.parent.iterdir():
+    for other in folder.parent.glob("[0-9a-f]" * len(folder.name)):
         with suppress(OSError):
             if other == folder or time.time() - other.stat().st_mtime > _UNUSED_SECONDS:
                 shutil.rmtree(other)

@@ -64,4 +64,4 @@ class DocumentReader(nn.Module):
         summary = self.pool_question(self.encode_question(question, question_mask), question_mask)
         start = point(passage, self.start(summary), passage_mask).log_softmax(-1)
         end = point(passage, self.end(summary), passage_mask).log_softmax(-1)
-        return Prediction(start, end, torch.full_like(start[:, 0], _CERTAIN))
+        return Prediction(start, end, _CERTAIN + 0 * start[:, 0])  # export drops a bare constant

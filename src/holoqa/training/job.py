@@ -12,6 +12,7 @@ import torch
 from safetensors.torch import save
 
 from holoqa.datasets.examples import Example
+from holoqa.datasets.holdout import hold_out
 from holoqa.datasets.metrics import score
 from holoqa.errors import HoloQAError
 from holoqa.nn.export import export_reader
@@ -28,7 +29,6 @@ from holoqa.training.calibrating import calibrate
 from holoqa.training.card import model_card
 from holoqa.training.checkpoint import Checkpoint
 from holoqa.training.hardware import Hardware, flushing_denormals
-from holoqa.training.holdout import hold_out
 from holoqa.training.learner import Learner
 from holoqa.training.prepared import Prepared, prepare
 from holoqa.training.presets import FINE_TUNING, Preset

@@ -11,6 +11,7 @@ import numpy as np
 
 from holoqa.arrays import Ints
 from holoqa.datasets.examples import Example
+from holoqa.datasets.holdout import hold_out
 from holoqa.datasets.metrics import exact_match, f1
 from holoqa.errors import HoloQAError
 from holoqa.nn.networks import Network
@@ -18,7 +19,6 @@ from holoqa.paper.records import Record
 from holoqa.reading.calibration import Calibration
 from holoqa.text.tokens import Annotator
 from holoqa.training.hardware import Hardware
-from holoqa.training.holdout import hold_out
 from holoqa.training.prepared import Prepared, prepare
 from holoqa.training.presets import Preset
 from holoqa.training.validation import Validator

@@ -1,0 +1,35 @@
+"""``holoqa split``"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from holoqa.cli.inputs import labelled_examples
+from holoqa.cli.options import Data
+from holoqa.errors import HoloQAError
+
+
+def split(
+    data: Data,
+    train: Annotated[Path, typer.Option(metavar="FILE", help="A new JSON Lines file to train on.")],
+    test: Annotated[Path, typer.Option(metavar="FILE", help="A new one for the held-out part.")],
+    share: Annotated[float, typer.Option(help="How much to hold out.", min=0, max=0.5)] = 0.2,
+) -> None:
+    """Set whole documents aside, to test a model on text that it has not seen."""
+    from holoqa.datasets.holdout import split_off
+    from holoqa.datasets.writing import write_examples
+
+    for path in (train, test):
+        if path.exists():
+            raise HoloQAError(f"{path} already exists; choose another name or delete it")
+    if train.resolve() == test.resolve():
+        raise HoloQAError("--train and --test name the same file")
+    examples = labelled_examples(data)
+    parts = split_off(examples, share * len(examples))
+    if not parts:
+        raise HoloQAError(f"cannot hold out {share:.0%} of {len(examples):,} question(s)")
+    for path, part in zip((train, test), parts, strict=True):
+        write_examples(path, part)
+        n_documents = len({example.title or example.context for example in part})
+        print(f"{path}: {len(part):,} questions on {n_documents:,} document(s)")
