@@ -16,7 +16,7 @@ from holoqa.vectors.table import bundled_vectors
 RELEASE = (
     PRESETS["default"]
     .with_network(dropout=0.15)
-    .with_schedule(epochs=10, decay_share=0.85, weight_decay=0.05)
+    .with_schedule(epochs=9, batch_size=64, rate=0.0016, decay_share=0.8, weight_decay=0.08)
 )
 
 
