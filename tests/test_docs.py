@@ -26,8 +26,7 @@ def workspace(tmp_path, monkeypatch, toy_file):
     """The files that the examples speak of."""
     (tmp_path / "contracts").mkdir()
     (tmp_path / "contracts/lease.txt").write_text(LEASE)
-    for name in ("questions.jsonl", "test.jsonl"):
-        shutil.copy(toy_file, tmp_path / name)
+    shutil.copy(toy_file, tmp_path / "questions.jsonl")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
 
