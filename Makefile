@@ -3,6 +3,9 @@
 PYTHON ?= python3
 QUESTION ?= When did the bridge open?
 CONTEXT ?= The bridge opened in 1964.
+# As typed: make would otherwise expand a dollar sign.
+override QUESTION := $(value QUESTION)
+override CONTEXT := $(value CONTEXT)
 export QUESTION CONTEXT
 
 BIN := .venv/bin

@@ -89,3 +89,11 @@ def test_redirected_standard_output_is_appended_to(tmp_path):
     with log.open("a") as file:
         subprocess.run([sys.executable, "-c", script], stdout=file, check=True)
     assert log.read_text() == "old new"
+
+
+def test_a_private_file_stays_private(tmp_path):
+    path = tmp_path / "answers.json"
+    path.touch(0o600)
+    with replacing(path) as temporary:
+        temporary.write_text("{}")
+    assert path.stat().st_mode & 0o777 == 0o600

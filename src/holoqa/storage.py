@@ -9,6 +9,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from safetensors import SafetensorError
+
 from holoqa.errors import HoloQAError
 
 # Names in these folders stand for open descriptors, even when those lead to regular files.
@@ -30,11 +32,20 @@ def cache_folder() -> Path:
     return folder
 
 
+def make_folder(folder: Path) -> None:
+    """Create ``folder`` if need be."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise HoloQAError(f"cannot use {folder} as a folder: {error.strerror}") from error
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield an empty temporary file that becomes ``path`` only if the block succeeds.
 
-    A symbolic link is followed, and a pipe or device is written to rather than replaced.
+    A file keeps its permissions, a symbolic link is followed, and
+    a pipe or device is written to rather than replaced.
     """
     try:
         if path.is_dir():
@@ -42,8 +53,9 @@ def replacing(path: Path) -> Iterator[Path]:
         is_stream = path.parent in _DESCRIPTOR_FOLDERS or (path.exists() and not path.is_file())
         with _copying(path) if is_stream else _renaming(Path(os.path.realpath(path))) as temporary:
             yield temporary
-    except OSError as error:
-        raise HoloQAError(f"cannot write {path}: {error.strerror or error}") from error
+    except (OSError, SafetensorError) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise HoloQAError(f"cannot write {path}: {cause}") from error
 
 
 @contextmanager
@@ -52,11 +64,12 @@ def _renaming(path: Path) -> Iterator[Path]:
     temporary = path.with_name(f".partial-{secrets.token_hex(8)}{path.suffix}")
     temporary.touch(exist_ok=False)
     try:
-        ordinary_mode = stat.S_IMODE(temporary.stat().st_mode)
+        mode = stat.S_IMODE((path if path.exists() else temporary).stat().st_mode)
+        temporary.chmod(0o600)
         yield temporary
-        temporary.chmod(ordinary_mode)
         with temporary.open("r+b") as file:
             os.fsync(file.fileno())
+        temporary.chmod(mode)
         temporary.replace(path)
     finally:
         temporary.unlink(missing_ok=True)

@@ -143,7 +143,10 @@ def test_check_gives_every_reference_case_its_result(run_holoqa, shared):
         (["train", "DATA", "--out", "new", "--vectors", "glove.txt"], "glove.txt"),
         (["train", "DATA", "--out", "new", "--from", "bundled", "--preset", "paper"], "--from"),
         (["split", "DATA", "--train", "DATA", "--test", "new"], "already exists"),
-        (["split", "DATA", "--train", "a", "--test", "b", "--share", "0"], "cannot hold out"),
+        (["split", "DATA", "--train", "a.jsonl", "--test", "b.jsonl", "--share", "0"], "hold out"),
+        (["split", "DATA", "--train", "a.csv", "--test", "b.csv"], ".jsonl"),
+        (["export", "DATA", "--out", "DATA"], "overwrite"),
+        (["ask", *BRIDGE, "--model", "~nobody-at-all/model"], "no such folder"),
         (["download", "everything"], "squad or glove"),
     ],
 )

@@ -302,3 +302,32 @@ def test_the_awkward_cases(shared):
         }
         starts = {e.id: e.references[0].start for e in dataset.examples if e.references}
         assert case.get("repaired_starts", {}).items() <= starts.items()
+
+
+def test_stray_quotes_in_tsv_do_not_join_rows(save):
+    text = 'question\tcontext\tanswer\nWho?\t"Go, said Ann\tAnn\nHow long?\tIt is 5"\t5\n'
+    answers = [example.references[0].text for example in read_dataset(save(text)).examples]
+    assert answers == ["Ann", "5"]
+
+
+def test_answers_as_pandas_writes_them(save):
+    cell = str({"text": ["oak"], "answer_start": [5]})
+    text = table([["question", "context", "answers"], ["What?", "oak, oak", cell]])
+    assert read_dataset(save(text)).examples[0].references == (Reference("oak", 5),)
+
+
+def test_a_label_studio_span_across_a_line_break(save):
+    span = {"value": {"start": 3, "end": 11, "text": "May\\n2031"}}
+    row = {
+        "data": {"question": "When?", "text": "In May\n2031."},
+        "annotations": [{"result": [span]}],
+    }
+    (example,) = read_dataset(save(json.dumps([row]))).examples
+    assert example.references == (Reference("May\n2031", 3),)
+
+
+def test_a_word_past_the_limit_rejects_only_its_question(save):
+    huge = {"id": "x", "question": "What?", "context": "a " + "x" * 1_000_001, "answers": ["a"]}
+    dataset = read_dataset(save(lines(huge, huge | {"id": "y", "context": "a b"})))
+    assert [one.id for one in dataset.rejected + dataset.examples] == ["x", "y"]
+    assert "word is past the limit" in dataset.rejected[0].reason

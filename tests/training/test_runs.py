@@ -14,10 +14,11 @@ import torch
 from safetensors.torch import load_file
 
 from holoqa import HoloQAError, Reader
-from holoqa.datasets.examples import Reference
+from holoqa.datasets.examples import Example, Reference
 from holoqa.datasets.metrics import score
 from holoqa.reading.predicting import predict
 from holoqa.training.checkpoint import Checkpoint
+from holoqa.training.folder import claimed
 from holoqa.training.job import Job, train
 from holoqa.training.presets import PRESETS
 from holoqa.training.sampler import Sampler
@@ -120,10 +121,7 @@ def test_a_full_disk_leaves_the_last_checkpoint(reader, toy_examples, tmp_path, 
         at_step(patch, 12, lambda _: patch.setattr(Path, "write_bytes", half_written))
         train(small(reader), toy_examples, tmp_path)
     assert Checkpoint.load(tmp_path).step > 0
-    assert sorted(path.name for path in tmp_path.iterdir()) == [
-        "checkpoint.safetensors",
-        "metrics.jsonl",
-    ]
+    assert not list(tmp_path.glob(".partial*"))
 
 
 def test_fine_tuning_teaches_the_bundled_model_something_new(reader, toy_examples, tmp_path):
@@ -176,3 +174,17 @@ def test_a_folder_in_use_is_never_written_to(reader, toy_examples, tmp_path, nam
     with pytest.raises(HoloQAError, match="choose another folder"):
         train(small(reader), toy_examples, tmp_path, resume=resume)
     assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
+
+
+def test_two_runs_cannot_share_a_folder(reader, toy_examples, tmp_path):
+    with claimed(tmp_path, resume=False), pytest.raises(HoloQAError, match="another run"):
+        train(small(reader), toy_examples, tmp_path)
+
+
+def test_long_answers_raise_the_limit_up_to_a_window(reader, tmp_path):
+    examples = []
+    for number in range(6):
+        answer = f"clause {number} " + "and so on " * 200 + "ends"
+        examples.append(Example(str(number), "What?", f"See: {answer}", (Reference(answer, 5),)))
+    train(small(reader, epochs=1), examples, tmp_path)
+    assert Reader.load(tmp_path).model.config.max_answer_tokens == 320

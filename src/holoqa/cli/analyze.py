@@ -24,9 +24,10 @@ def analyze(
 ) -> None:
     """Measure what compression does to word vectors, as report.html and results.json."""
     from holoqa.paper.analysis.run import analyse
-    from holoqa.paper.records import make_folder, write_record
+    from holoqa.paper.records import write_record
     from holoqa.paper.report import write_report
     from holoqa.paper.results import ANALYSIS_FILE
+    from holoqa.storage import make_folder
     from holoqa.text.annotators import load_annotator
     from holoqa.vectors.files import read_vectors
 

@@ -39,8 +39,9 @@ def ask(
     json: Json = False,
 ) -> None:
     """Answer a question from files, folders or a text."""
+    from holoqa.reading.choice import check_choice
     from holoqa.reading.reader import Reader
-    from holoqa.reading.requests import check_choice, check_question
+    from holoqa.text.checks import check_question
 
     question, paths, context = _understand(question, paths or [], context)
     check_choice(top_k, min_score)  # before a folder is indexed for nothing
@@ -87,7 +88,7 @@ def _is_path(argument: str, *, is_alone: bool) -> bool:
 
 
 def _of_text(context: str, reader: "Reader") -> Ask:
-    from holoqa.reading.requests import check_context
+    from holoqa.text.checks import check_context
 
     text = text_or_stdin(context)
     check_context(text)

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 from holoqa.cli.inputs import warn
+from holoqa.cli.output import spare_inputs
 
 
 def export(
@@ -27,6 +28,7 @@ def export(
     from holoqa.text.annotators import load_annotator
     from holoqa.vectors.files import read_vectors
 
+    spare_inputs(out, corpus, vectors)
     texts, tagger, table = read_corpus(corpus), load_annotator(annotator), read_vectors(vectors)
     lexicon = Lexicon.of(texts, tagger, table)
     n_written = lexicon.export(out, PAPER if formula == "paper" else CORRECTED, seed)

@@ -54,8 +54,10 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        sys.exit(app(prog_name="holoqa", standalone_mode=False))
-    except HoloQAError as error:
+        status = app(prog_name="holoqa", standalone_mode=False)
+        sys.stdout.flush()  # so that a full disk is reported here
+        sys.exit(status)
+    except (HoloQAError, OSError) as error:
         message = str(error)
     except typer.TyperException as error:
         message = error.format_message()

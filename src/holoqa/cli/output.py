@@ -3,6 +3,9 @@
 import json
 import re
 from dataclasses import asdict
+from pathlib import Path
+
+from holoqa.errors import HoloQAError
 
 _CONTROLS = re.compile(r"[\s\x00-\x1f\x7f-\x9f]+")
 
@@ -15,3 +18,10 @@ def printable(text: str) -> str:
 def print_json(value: object) -> None:
     """Print ``value``, which may hold dataclasses, as JSON."""
     print(json.dumps(value, default=asdict, indent=2))
+
+
+def spare_inputs(out: Path, *inputs: str | Path) -> None:
+    """Refuse to write ``out`` if it is one of the files that the command reads."""
+    for path in map(Path, inputs):
+        if out.is_file() and path.exists() and out.samefile(path):
+            raise HoloQAError(f"--out would overwrite {path}, which this command reads")

@@ -8,7 +8,7 @@ import typer
 
 from holoqa.cli.inputs import report_left_out
 from holoqa.cli.options import Data, MinScore, ModelFolder
-from holoqa.errors import HoloQAError
+from holoqa.cli.output import spare_inputs
 
 
 def predict(
@@ -24,9 +24,8 @@ def predict(
     from holoqa.reading.reader import Reader
     from holoqa.storage import replacing
 
+    spare_inputs(out, data)
     dataset = read_dataset(data)
-    if out.is_file() and out.samefile(data):
-        raise HoloQAError(f"--out would overwrite the questions in {data}")
     reader, examples = Reader.load(model), dataset.examples + dataset.unlocated
     asked = {example.id for example in dataset.unlocated}
     report_left_out(data, dataset, [one for one in dataset.rejected if one.id not in asked])

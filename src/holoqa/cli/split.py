@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from holoqa.cli.inputs import labelled_examples
+from holoqa.cli.inputs import labelled_examples, warn
 from holoqa.cli.options import Data
 from holoqa.errors import HoloQAError
 
@@ -19,16 +19,22 @@ def split(
     """Set whole documents aside, to test a model on text that it has not seen."""
     from holoqa.datasets.holdout import split_off
     from holoqa.datasets.writing import write_examples
+    from holoqa.storage import make_folder
 
     for path in (train, test):
         if path.exists():
             raise HoloQAError(f"{path} already exists; choose another name or delete it")
+        if path.suffix.lower() != ".jsonl":
+            raise HoloQAError(f"{path} will hold JSON Lines, so end its name in .jsonl")
+        make_folder(path.parent)
     if train.resolve() == test.resolve():
         raise HoloQAError("--train and --test name the same file")
     examples = labelled_examples(data)
     parts = split_off(examples, share * len(examples))
     if not parts:
         raise HoloQAError(f"cannot hold out {share:.0%} of {len(examples):,} question(s)")
+    if {one.title for one in parts[0] if one.title} & {one.title for one in parts[1]}:
+        warn("There are too few documents to set whole ones aside, so both files draw on them")
     for path, part in zip((train, test), parts, strict=True):
         write_examples(path, part)
         n_documents = len({example.title or example.context for example in part})

@@ -69,4 +69,9 @@ def train(
     state = training.train(job, examples, out, validation=validation, resume=resume, device=device)
     warn(f"The model is in {out}")
     best = state.best_record
-    print(f"validation F1 {best['f1']:.2f}, exact match {best['exact_match']:.2f}")
+    if not best["step"]:
+        warn("Training did not raise the validation F1, so the model has its starting weights")
+    print(
+        f"validation F1 {best['f1']:.2f} and exact match {best['exact_match']:.2f} "
+        f"after {best['epoch']:.3g} epoch(s); F1 was {state.history[0]['f1']:.2f} before"
+    )

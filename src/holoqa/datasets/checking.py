@@ -9,7 +9,7 @@ from holoqa.datasets.examples import Example, Reference
 from holoqa.datasets.offsets import locate
 from holoqa.datasets.records import Record
 from holoqa.errors import HoloQAError
-from holoqa.limits import MAX_CONTEXT_CHARACTERS, MAX_QUESTION_CHARACTERS
+from holoqa.text.checks import check_context, check_question
 from holoqa.text.tokeniser import is_blank
 
 
@@ -50,8 +50,8 @@ def check_records(records: Iterable[Record]) -> Iterator[Outcome]:
 def _check(record: Record, outcome: Outcome) -> None:
     outcome.labelled = record.answers is not None
     try:
-        question = _required(record.question, "question", MAX_QUESTION_CHARACTERS).strip()
-        context = _required(record.context, "context", MAX_CONTEXT_CHARACTERS)
+        check_question(question := _required(record.question, "question").strip())
+        check_context(context := _required(record.context, "context"))
     except HoloQAError as error:
         outcome.problem = str(error)
         return
@@ -63,12 +63,10 @@ def _check(record: Record, outcome: Outcome) -> None:
     outcome.example = Example(outcome.id, question, context, references, title)
 
 
-def _required(value: object, what: str, max_characters: int) -> str:
+def _required(value: object, what: str) -> str:
     text = as_text(value, what)
     if is_blank(text):
         raise HoloQAError(f"the {what} is blank")
-    if len(text) > max_characters:
-        raise HoloQAError(f"the {what} is past the limit of {max_characters:,} characters")
     return text
 
 

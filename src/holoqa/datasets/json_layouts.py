@@ -76,6 +76,8 @@ def _label_studio_record(task: dict[str, Any]) -> Record:
 
 def _label_studio_answer(result: dict[str, Any], context: Any) -> dict[str, Any] | None:
     match result.get("value"):
+        case {"text": str(text), "start": start, "end": end} if "\\n" in text:
+            return _span(context, start, end)  # a marked line break is exported as two characters
         case {"text": _} as answer:  # a marked span, or typed text
             return answer
         case {"start": start, "end": end}:

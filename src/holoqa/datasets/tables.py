@@ -1,5 +1,6 @@
 """Find the records in CSV and TSV."""
 
+import ast
 import csv
 import io
 from collections.abc import Iterator
@@ -15,8 +16,8 @@ from holoqa.limits import MAX_DECOMPRESSED_BYTES
 _SEPARATORS = ",;\t|"
 _N_LINES_SEARCHED = 100
 """How far down the header may be, under titles, notes and empty rows."""
-_JSON_STARTS = ("[{", '["', "[]", '{"')
-"""Annotation tools export answers as JSON in a cell."""
+_STRUCTURE_STARTS = ("[{", '["', "[]", '{"', "['", "{'")
+"""Annotation tools export answers as JSON in a cell, and pandas as Python."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,16 +34,16 @@ def table_records(text: str) -> list[Record]:
     lines = io.StringIO(text, newline="").readlines()
     header = _find_header(lines)
     body = lines[header.line :]
-    try:
+    rows = [line for line in body if line.strip()]
+    if header.separator != "\t" or any(row.count("\t") != len(header.names) - 1 for row in rows):
         return list(_records(body, header, quoted=True))
-    except HoloQAError:
-        # Many programs write TSV without quoting: one line a row, and quotes are just text.
-        n_tabs = len(header.names) - 1
-        if header.separator == "\t" and all(
-            line.count("\t") == n_tabs for line in body if line.strip()
-        ):
-            return list(_records(body, header, quoted=False))
-        raise
+    # Many programs write TSV without quoting. Where every line is a whole row, quotes that would
+    # join two lines, or that do not pair up, are just text.
+    unquoted = list(_records(body, header, quoted=False))
+    with suppress(HoloQAError):
+        if len(quoted := list(_records(body, header, quoted=True))) == len(unquoted):
+            return quoted
+    return unquoted
 
 
 def _find_header(lines: list[str]) -> _Header:
@@ -94,9 +95,16 @@ def _record(names: list[str], cells: list[str]) -> Record:
     record = Record.of(required | dict(zip(names, cells, strict=False)))
     if (
         record.answers
-        and record.answers.startswith(_JSON_STARTS)
+        and record.answers.startswith(_STRUCTURE_STARTS)
         and record.answers not in record.context
     ):
-        with suppress(HoloQAError):
-            record.answers = [value for _, value in parse_values([record.answers])]
+        record.answers = _structure(record.answers)
     return record
+
+
+def _structure(cell: str) -> object:
+    with suppress(HoloQAError):
+        return [value for _, value in parse_values([cell])]
+    with suppress(ValueError, TypeError, SyntaxError, MemoryError, RecursionError):
+        return [ast.literal_eval(cell)]  # which builds only plain values, and runs nothing
+    return cell

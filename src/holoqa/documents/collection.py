@@ -10,12 +10,13 @@ from typing import Self
 
 from holoqa.documents.index import Hit
 from holoqa.documents.retriever import Retriever
-from holoqa.documents.scoring import Scoring
+from holoqa.documents.scoring import THRESHOLD, Scoring
 from holoqa.documents.survey import Skipped
 from holoqa.errors import HoloQAError
 from holoqa.reading.answer import Answer
+from holoqa.reading.choice import check_choice, choose
 from holoqa.reading.reader import Annotated, Reader
-from holoqa.reading.requests import check_choice, check_question
+from holoqa.text.checks import check_question
 
 PathName = str | os.PathLike[str]
 
@@ -69,13 +70,11 @@ class Collection:
     def ask(self, question: str, top_k: int = 1, *, min_score: float | None = None) -> list[Answer]:
         """Return up to ``top_k`` answers that do not overlap, best first; ``[]`` if there is none.
 
-        :param min_score: See :meth:`Reader.choose`.
+        :param min_score: As for :meth:`Reader.ask`.
         """
         check_choice(top_k, min_score)
         hits = self.search(question)[: None if self._retriever.is_small else N_READ]
-        return self.reader.choose(
-            self._rank(self.reader.annotate(question), hits), top_k, min_score
-        )
+        return choose(self._rank(self.reader.annotate(question), hits), top_k, min_score, THRESHOLD)
 
     def search(self, question: str) -> list[Hit]:
         """Return the passages most likely to answer ``question``, best first, without reading."""

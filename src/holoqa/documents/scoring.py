@@ -9,6 +9,8 @@ from typing import Self
 from holoqa.documents.index import Hit
 
 WEIGHTS = Path(__file__).with_name("scoring.json")
+THRESHOLD = 0.1
+"""The score below which, by default, a collection's best span counts as no answer."""
 _EDGE = 0.001  # a reader that is surer than this is no more often right
 
 

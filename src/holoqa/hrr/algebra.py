@@ -67,6 +67,13 @@ def circulant(role: Array) -> Array:
     return xp.reshape(xp.tile(role, (2 * dim - 1,)), (dim, 2 * dim - 1))[:, :dim]
 
 
+def directions(vectors: Array) -> Array:
+    """Scale ``(..., dim)`` vectors to norm 1; zeros stay zeros."""
+    xp = array_namespace(vectors)
+    norms = xp.linalg.vector_norm(vectors, axis=-1, keepdims=True)
+    return vectors / xp.where(norms == 0, 1, norms)
+
+
 def random_vectors(n_vectors: int, dim: int, generator: np.random.Generator) -> Floats:
     """Draw ``(n_vectors, dim)`` elements from N(0, 1 / dim), which gives norms near 1."""
     return generator.normal(0, dim**-0.5, (n_vectors, dim)).astype(np.float32)

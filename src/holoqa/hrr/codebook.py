@@ -8,7 +8,7 @@ from array_api_compat import array_namespace
 
 from holoqa.errors import HoloQAError
 from holoqa.hrr import algebra
-from holoqa.hrr.algebra import Array
+from holoqa.hrr.algebra import Array, directions
 
 
 class Codebook:
@@ -24,7 +24,7 @@ class Codebook:
         self.names = list(names)
         self.vectors = vectors
         self._rows = {name: row for row, name in enumerate(self.names)}
-        self._directions = _normalised(vectors)
+        self._directions = directions(vectors)
 
     @classmethod
     def random(cls, names: Sequence[str], dim: int, *, unitary: bool = True, seed: int = 0) -> Self:
@@ -40,7 +40,7 @@ class Codebook:
 
     def similarities(self, noisy: Array) -> Array:
         """Return the cosines of ``(..., dim)`` vectors with every entry, ``(..., n_names)``."""
-        return array_namespace(noisy).matmul(_normalised(noisy), self._directions.T)
+        return array_namespace(noisy).matmul(directions(noisy), self._directions.T)
 
     def nearest(self, noisy: Array) -> Array:
         """Return the row of the closest entry, ``(...)``, for vectors ``(..., dim)``."""
@@ -49,9 +49,3 @@ class Codebook:
     def cleanup(self, noisy: Array) -> Any:
         """Return the name closest to a ``(dim,)`` vector, or nested lists for ``(..., dim)``."""
         return np.array(self.names, object)[np.array(self.nearest(noisy).tolist()), ...].tolist()
-
-
-def _normalised(vectors: Array) -> Array:
-    xp = array_namespace(vectors)
-    norms = xp.linalg.vector_norm(vectors, axis=-1, keepdims=True)
-    return vectors / xp.where(norms == 0, 1, norms)

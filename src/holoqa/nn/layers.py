@@ -37,6 +37,10 @@ class BiLSTM(nn.Module):
 
     def forward(self, inputs: Tensor, mask: Mask) -> Tensor:
         """``(batch, length, in_width)`` to ``(batch, length, out_width)``."""
+        if inputs.is_cuda and torch.is_autocast_enabled("cuda"):
+            # Autocast may give cuDNN float16, in which small gradients vanish.
+            with torch.autocast("cuda", enabled=False):
+                return self(inputs.float(), mask).to(inputs.dtype)
         if mask is None:  # one operator for both directions
             zeros = torch.zeros(2, int(inputs.shape[0]), self.ahead.hidden_size).to(inputs.device)
             weights = (*self.ahead.parameters(), *self.back.parameters())

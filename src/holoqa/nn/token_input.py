@@ -8,7 +8,7 @@ from holoqa.nn.embedding import HolographicBinding
 from holoqa.reading.architecture import Architecture
 from holoqa.reading.batch import Side
 from holoqa.text.features import FEATURES, FREQUENCY_STEPS
-from holoqa.text.tokens import Labels
+from holoqa.text.tokens import Labels, slot_columns
 from holoqa.vectors.table import WordVectors, typical_norm
 
 
@@ -24,7 +24,7 @@ class TokenInput(nn.Module):
         slots = architecture.slot_sizes(labels)
         self.dim = vectors.dim
         self.features = architecture.features
-        self.columns = [list(labels).index(slot) for slot in architecture.slots]
+        self.columns = slot_columns(labels, architecture.slots)
 
         self.binding, self.one_hot_widths = None, list(slots.values())
         if architecture.formula is not None:

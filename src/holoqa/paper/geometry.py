@@ -1,16 +1,11 @@
-"""Directions and nearest neighbours, by cosine."""
+"""Nearest neighbours, by cosine."""
 
 import numpy as np
 
 from holoqa.arrays import Floats, Ints
+from holoqa.hrr.algebra import directions
 
 _CHUNK = 256  # words compared with all the others at a time
-
-
-def directions(vectors: Floats) -> Floats:
-    """Scale ``(..., dim)`` vectors to norm 1; zeros stay zeros."""
-    norms = np.sqrt(np.einsum("...d,...d->...", vectors, vectors))[..., None]
-    return np.divide(vectors, norms + (norms == 0))
 
 
 def nearest(vectors: Floats, cores: Ints, n_neighbours: int) -> tuple[Ints, Floats]:

@@ -11,7 +11,7 @@ import numpy as np
 from holoqa.arrays import Floats, Ints
 from holoqa.hrr import Formula, SlotCodebook
 from holoqa.progress import track
-from holoqa.text.tokens import Annotator, Labels
+from holoqa.text.tokens import Annotator, Labels, slot_columns
 from holoqa.vectors.files import write_word2vec
 from holoqa.vectors.table import N_RESERVED, UNKNOWN, WordVectors, typical_norm
 
@@ -36,7 +36,7 @@ class Lexicon:
     @classmethod
     def of(cls, texts: Sequence[str], annotator: Annotator, table: WordVectors) -> Self:
         """Annotate ``texts`` and collect their entries."""
-        columns = slot_columns(annotator.labels)
+        columns = slot_columns(annotator.labels, SLOTS)
         written: Counter[tuple[Any, ...]] = Counter()
         for tokens in track(annotator.annotate(texts), "Annotating", len(texts)):
             written.update(zip(tokens.words, *tokens.tags.T[columns].tolist(), strict=True))
@@ -98,11 +98,6 @@ class Lexicon:
         distinct = self.one_for_each(self.keys())
         write_word2vec(path, distinct.keys(), distinct.compressed(formula, seed))
         return len(distinct)
-
-
-def slot_columns(labels: Labels) -> list[int]:
-    """Return the columns of an annotator's tags that hold the paper's slots."""
-    return [list(labels).index(slot) for slot in SLOTS]
 
 
 def draw_codebook(formula: Formula, labels: Labels, table: WordVectors, seed: int) -> SlotCodebook:

@@ -10,7 +10,7 @@ from filelock import FileLock, Timeout
 
 from holoqa.errors import HoloQAError
 from holoqa.progress import notify
-from holoqa.storage import replacing
+from holoqa.storage import make_folder, replacing
 
 Record = dict[str, Any]
 
@@ -89,14 +89,6 @@ class Ledger:
                             f"{self._folder / f'{other}.json'} was run with other settings: "
                             f"{name} was {then} and is now {now}; choose another --out"
                         )
-
-
-def make_folder(folder: Path) -> None:
-    """Create ``folder`` if need be."""
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise HoloQAError(f"cannot use {folder} as a folder: {error.strerror}") from error
 
 
 def write_record(path: Path, record: Record, indent: int | None = None) -> None:

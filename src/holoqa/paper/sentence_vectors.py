@@ -4,7 +4,7 @@ import numpy as np
 
 from holoqa.arrays import Floats, Ints
 from holoqa.hrr import bind
-from holoqa.paper.geometry import directions
+from holoqa.hrr.algebra import directions
 
 _PAIR_WEIGHT = 0.5  # as a tag does, a pair of neighbours weighs half as much as a token
 

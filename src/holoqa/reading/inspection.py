@@ -8,7 +8,8 @@ from holoqa.arrays import Floats
 from holoqa.errors import HoloQAError
 from holoqa.hrr import Codebook, SlotCodebook
 from holoqa.reading.model import Model
-from holoqa.reading.requests import check_context
+from holoqa.text.checks import check_context
+from holoqa.text.tokens import slot_columns
 from holoqa.vectors.table import N_RESERVED, UNKNOWN
 
 _CHUNK = 256  # tokens compared with the whole vocabulary at a time
@@ -39,7 +40,7 @@ def inspect_tokens(model: Model, text: str) -> list[TokenView]:
     (tokens,) = model.annotator.annotate([text])
     rows = model.vectors.rows(tokens.words)
     tags = np.zeros((len(rows), len(codebook.slots)), np.int64)
-    tags[:, : len(slots)] = tokens.tags[:, [list(labels).index(slot) for slot in slots]]
+    tags[:, : len(slots)] = tokens.tags[:, slot_columns(labels, slots)]
     compressed = codebook.compose(model.vectors.matrix[rows], tags)
 
     vocabulary = Codebook(model.vectors.words, model.vectors.matrix[N_RESERVED:])

@@ -1,10 +1,9 @@
 """A model's folder."""
 
-import shutil
+import os
 import zlib
 from dataclasses import dataclass, replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, Self
 
 from safetensors.numpy import load_file
@@ -15,8 +14,10 @@ from holoqa.reading.config import ModelConfig
 from holoqa.runtime import Graph
 from holoqa.storage import replacing
 from holoqa.text.annotators import load_annotator
+from holoqa.text.builtin_annotator import FILE_NAME as TAGGER
 from holoqa.text.tokens import Annotator
 from holoqa.vectors.table import BUNDLED, WordVectors, bundled_vectors
+from holoqa.vectors.table import FILE_NAME as VECTORS
 
 GRAPH, WEIGHTS, CARD = "reader.onnx", "weights.safetensors", "README.md"
 
@@ -34,7 +35,7 @@ class Model:
     @classmethod
     def load(cls, folder: str | Path | None = None) -> Self:
         """Load the model in ``folder``, or the bundled one."""
-        folder = BUNDLED if folder is None else Path(folder).expanduser().absolute()
+        folder = BUNDLED if folder is None else Path(os.path.expanduser(folder)).absolute()  # noqa: PTH111
         config = ModelConfig.read(folder)
         for name, checksum in config.checksums.items():
             if not (folder / name).is_file() or _checksum(folder / name) != checksum:
@@ -46,6 +47,8 @@ class Model:
                 f"{config.annotator_identity}, but {config.annotator} is {annotator.identity}"
             )
         vectors = WordVectors.load(folder) if config.own_vectors else bundled_vectors()
+        if vectors.name != config.vectors:
+            raise HoloQAError(f"the model in {folder} needs the word vectors {config.vectors}")
         return cls(folder, config, annotator, vectors, Graph((folder / GRAPH).read_bytes()))
 
     def weights(self) -> dict[str, Any]:
@@ -64,18 +67,15 @@ def write_model(
 
     :param files: The contents of ``GRAPH``, ``WEIGHTS`` and ``CARD``.
     """
-    with TemporaryDirectory() as temporary:
-        stage = Path(temporary)
-        for name, content in files.items():
-            (stage / name).write_bytes(content)
-        if config.own_vectors:
-            vectors.save(stage)
-        config = replace(config, annotator=annotator.save(stage), checksums={})
-        for path in sorted(stage.iterdir()):
-            with replacing(folder / path.name) as target:
-                shutil.copyfile(path, target)
-            if path.name != CARD:
-                config.checksums[path.name] = _checksum(path)
+    for name, content in files.items():
+        with replacing(folder / name) as target:
+            target.write_bytes(content)
+    if config.own_vectors:
+        vectors.save(folder)
+    annotator_name = annotator.save(folder)
+    needed = (folder / name for name in (GRAPH, TAGGER, VECTORS, WEIGHTS))
+    checksums = {path.name: _checksum(path) for path in needed if path.exists()}
+    config = replace(config, annotator=annotator_name, checksums=checksums)
     with replacing(folder / config_file.FILE_NAME) as target:
         target.write_text(config.to_json())
 

@@ -53,7 +53,9 @@ class Pipeline:
         results = []
         for answers in found:
             rows = list(map(_row, answers))
-            if not self.reader.choose(answers, 1, None if handle_impossible_answer else 0):
+            if not answers or (
+                handle_impossible_answer and answers[0].score < self.reader.threshold
+            ):
                 doubt = 1 - answers[0].score if answers else 1.0
                 rows = [{"score": doubt, "start": 0, "end": 0, "answer": ""}, *rows][:top_k]
             results.append(rows)

@@ -9,13 +9,13 @@ from pathlib import Path
 from typing import Any, Self
 
 from holoqa.errors import HoloQAError
-from holoqa.limits import MAX_TOKEN_CHARACTERS
 from holoqa.reading.answer import Answer
 from holoqa.reading.batch import Batch, Encoded
+from holoqa.reading.choice import check_choice, check_count, choose
 from holoqa.reading.model import Model
-from holoqa.reading.requests import check_choice, check_context, check_count, check_question
 from holoqa.reading.spans import Reading, ranked_spans
 from holoqa.reading.windows import windows
+from holoqa.text.checks import check_context, check_question
 from holoqa.text.tokens import Tokens
 from holoqa.vectors.table import BUNDLED
 
@@ -45,6 +45,11 @@ class Reader:
         """Load the model in ``folder``, or the bundled one."""
         return cls(Model.load(folder))
 
+    @property
+    def threshold(self) -> float:
+        """The score below which, by default, the best span counts as no answer."""
+        return self.model.config.calibration.min_score
+
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self).load, (None if self.model.folder == BUNDLED else self.model.folder,)
 
@@ -59,7 +64,8 @@ class Reader:
     ) -> list[Answer]:
         """Return up to ``top_k`` answers that do not overlap, best first; ``[]`` if there is none.
 
-        :param min_score: See :meth:`choose`. With 0 the reader always answers.
+        :param min_score: Leave out answers that score less. By default there is no answer if the
+            best is below :attr:`threshold`; with 0 there always is one.
         :param max_answer_tokens: The longest answer; by default the model's own limit.
         """
         pairs = [(question, context)]
@@ -93,7 +99,7 @@ class Reader:
             context = self.annotate(text)
             for question, result in asked[text]:
                 ranked = self.rank(self.annotate(question), context, max_answer_tokens)
-                result += self.choose(ranked, top_k, min_score)
+                result += choose(ranked, top_k, min_score, self.threshold)
 
         if len(asked) == 1:
             read(*asked)
@@ -105,10 +111,6 @@ class Reader:
     def annotate(self, text: str) -> Annotated:
         """Tokenise, tag and encode ``text``."""
         (tokens,) = self.model.annotator.annotate([text])
-        if len(text) > MAX_TOKEN_CHARACTERS and any(
-            len(w) > MAX_TOKEN_CHARACTERS for w in tokens.words
-        ):
-            raise HoloQAError(f"a word is past the limit of {MAX_TOKEN_CHARACTERS:,} characters")
         return Annotated(text, tokens, Encoded.of(tokens, self.model.vectors))
 
     def rank(
@@ -133,22 +135,6 @@ class Reader:
                 passage=context.text[low:high],
                 passage_start=low,
             )
-
-    def choose(self, ranked: Iterable[Answer], top_k: int, min_score: float | None) -> list[Answer]:
-        """Take the first ``top_k`` of ``ranked`` that score at least ``min_score``.
-
-        With no ``min_score``, take none if the best is below the model's own threshold, and
-        otherwise the runners-up too, whatever they score.
-        """
-        chosen: list[Answer] = []
-        for answer in ranked:
-            default = 0 if chosen else self.model.config.calibration.min_score
-            if answer.score < (default if min_score is None else min_score):
-                break
-            chosen.append(answer)
-            if len(chosen) == top_k:
-                break
-        return chosen
 
     def _read(self, question: Encoded, context: Encoded, window: slice) -> Reading:
         batch = Batch.of([(question, context[window])], self.model.vectors)

@@ -6,10 +6,11 @@ from holoqa.errors import HoloQAError
 from holoqa.limits import MAX_BATCH_ANSWERS
 from holoqa.reading.answer import Answer
 from holoqa.reading.reader import Reader
-from holoqa.reading.requests import check_question
 from holoqa.server import schemas
 from holoqa.server.documents import Documents
+from holoqa.text.checks import check_question
 from holoqa.text.sentences import sentence_around
+from holoqa.text.tokens import slot_columns
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,8 +41,8 @@ class Service:
     def tokens(self, request: schemas.TokensRequest) -> schemas.TokensReply:
         """Tokenise and tag a text as the model does before it reads."""
         text, model = request.text, self.reader.model
-        labels = model.annotator.labels
-        columns = {slot: list(labels).index(slot) for slot in model.config.architecture.slots}
+        labels, slots = model.annotator.labels, model.config.architecture.slots
+        columns = dict(zip(slots, slot_columns(labels, slots), strict=True))
         (tokens,) = model.annotator.annotate([text])
         rows = zip(tokens.starts.tolist(), tokens.ends.tolist(), tokens.tags.tolist(), strict=True)
         return schemas.TokensReply(

@@ -9,6 +9,7 @@ import numpy as np
 from Stemmer import Stemmer
 
 from holoqa.runtime import Graph
+from holoqa.storage import replacing
 from holoqa.text.spelling import SHAPES, shapes, spell
 from holoqa.text.tokeniser import plain, tokenise
 from holoqa.text.tokens import Tokens
@@ -50,5 +51,6 @@ class BuiltinAnnotator:
 
     def save(self, folder: Path) -> str:
         """Copy the tagger, so that a model keeps it when a later release bundles another."""
-        (folder / FILE_NAME).write_bytes(self._tagger.content)
+        with replacing(folder / FILE_NAME) as path:
+            path.write_bytes(self._tagger.content)
         return NAME

@@ -11,6 +11,11 @@ Labels = Mapping[str, Sequence[str]]
 """Each slot's labels, in the order of the tag columns. Label 0 is "", the empty slot."""
 
 
+def slot_columns(labels: Labels, slots: Iterable[str]) -> list[int]:
+    """Return the columns of ``Tokens.tags`` that hold ``slots``."""
+    return [list(labels).index(slot) for slot in slots]
+
+
 @dataclass(frozen=True, slots=True)
 class Tokens:
     """The tokens of one text; ``text[starts[i]:ends[i]]`` is token ``i`` as it was written.

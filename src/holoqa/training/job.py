@@ -3,7 +3,7 @@
 import json
 import math
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -28,6 +28,7 @@ from holoqa.training import checkpoint, loop
 from holoqa.training.calibrating import calibrate
 from holoqa.training.card import model_card
 from holoqa.training.checkpoint import Checkpoint
+from holoqa.training.folder import claimed
 from holoqa.training.hardware import Hardware, flushing_denormals
 from holoqa.training.learner import Learner
 from holoqa.training.prepared import Prepared, prepare
@@ -60,6 +61,13 @@ class Job:
         )
         return cls(preset, parent.annotator, parent.vectors, parent)
 
+    def fitted_to(self, data: Prepared) -> Self:
+        """Allow longer answers, if more than one in twenty of ``data``'s would not fit."""
+        first, last = data.spans[data.spans[:, 0] >= 0].T
+        needed = min(int(np.percentile(last + 1 - first, 95)), self.preset.window)
+        limit = max(needed, self.preset.max_answer_tokens)
+        return replace(self, preset=replace(self.preset, max_answer_tokens=limit))
+
     def network(self, data: Prepared) -> Network:
         """Return the network as it is before the first step on ``data``."""
         if self.parent:
@@ -75,7 +83,6 @@ class Job:
         return network
 
 
-@flushing_denormals()
 def train(
     job: Job,
     examples: Sequence[Example],
@@ -91,16 +98,27 @@ def train(
     :param resume: Whether to go on from the checkpoint in ``folder``, if it has one.
     :returns: The run's final state, which has its history.
     """
-    hardware, schedule = Hardware.find(device), job.preset.schedule
-    _check(job, examples)
-    _claim(folder, resume)
+    hardware = Hardware.find(device)
     if validation is None:
         examples, validation = hold_out(examples)
+    _check(job, examples)
+    with claimed(folder, resume), flushing_denormals():
+        return _train(job, examples, validation, folder, hardware)
+
+
+def _train(
+    job: Job,
+    examples: Sequence[Example],
+    validation: Sequence[Example],
+    folder: Path,
+    hardware: Hardware,
+) -> Checkpoint:
     notify(
         f"Training on {len(examples):,} questions, validating on {len(validation):,} ({hardware})"
     )
     data, held_out = (prepare(part, job.annotator, job.vectors) for part in (examples, validation))
 
+    job, schedule = job.fitted_to(data), job.preset.schedule
     sampler = Sampler(data, job.vectors, job.preset)
     n_steps = math.ceil(schedule.epochs * sampler.steps_per_epoch)
     learner = Learner(job.network(data), schedule, n_steps, hardware)
@@ -136,21 +154,6 @@ def _check(job: Job, examples: Sequence[Example]) -> None:
         raise HoloQAError("there is no question with an answer to train on")
     if job.preset.architecture.network == "drqa" and not all(one.references for one in examples):
         raise HoloQAError("DrQA cannot learn unanswerable questions; use the default preset")
-
-
-def _claim(folder: Path, resume: bool) -> None:
-    """Make sure that training into ``folder`` destroys nothing."""
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        names = {path.name for path in folder.iterdir() if not path.name.startswith(".")}
-    except OSError as error:
-        raise HoloQAError(f"cannot use {folder} as a folder: {error.strerror}") from error
-    if names and not (resume and checkpoint.FILE_NAME in names):
-        if config_file.FILE_NAME in names:
-            raise HoloQAError(f"{folder} already holds a model; choose another folder or delete it")
-        if checkpoint.FILE_NAME in names:
-            raise HoloQAError(f"{folder} holds an unfinished run; add --resume, or delete it")
-        raise HoloQAError(f"{folder} is not empty; choose another folder")
 
 
 def _settings(job: Job, data: Prepared, held_out: Prepared) -> dict[str, Any]:

@@ -40,7 +40,9 @@ class Learner:
         limit = self._schedule.max_gradient_norm
         norm = nn.utils.clip_grad_norm_(self._weights.values(), limit, foreach=True)
         if not math.isfinite(norm + loss.detach()):
-            raise HoloQAError(f"the loss is not finite at step {step + 1}; try a lower rate")
+            raise HoloQAError(
+                f"the loss is not finite at step {step + 1}; start a new run at a lower rate"
+            )
         for optimiser in self._optimisers:
             optimiser.param_groups[0]["lr"] = self._rate(step)
             with self._hardware.autocast():

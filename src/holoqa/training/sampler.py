@@ -12,7 +12,8 @@ from holoqa.training.presets import Preset
 from holoqa.training.wrong_passages import NONE
 from holoqa.vectors.table import PADDING, UNKNOWN, WordVectors
 
-LENGTH_MULTIPLE = 4  # each new shape makes the CPU's math library compile a kernel
+LENGTH_MULTIPLE = 16  # for each new shape, the CPU's math library compiles and keeps a kernel
+_LENGTH_BAND = 4  # passages this close in length are batched in any order
 _RARE_COUNT = 20  # a word seen this often is dropped half as much as one never seen
 _PAIR = np.dtype(
     [(name, np.int64) for name in ("question", "passage", "low", "high")] + [("span", np.int64, 2)]
@@ -69,13 +70,15 @@ class Sampler:
         plan["question"] = data.questions[examples, is_casual.astype(int)]
         plan["passage"] = np.r_[data.passages, data.wrong[misled, draws.argmax(axis=1)]]
         plan["span"] = np.r_[data.spans, np.tile(NO_SPAN, (len(misled), 1))]
+        first, last = plan["span"].T
+        last[:] = np.minimum(last, first + self._window - 1)  # no answer outgrows a window
         plan["high"] = np.diff(data.bounds)[plan["passage"]]
         is_cropped = generator.random(len(plan)) < schedule.cropped_passages
         for row in np.flatnonzero(is_cropped | (plan["high"] > self._window)):
             plan["low"][row], plan["high"][row] = self._crop(plan[row], is_cropped[row], generator)
 
         plan = generator.permutation(plan)
-        plan = plan[np.argsort((plan["high"] - plan["low"] - 1) // LENGTH_MULTIPLE, kind="stable")]
+        plan = plan[np.argsort((plan["high"] - plan["low"] - 1) // _LENGTH_BAND, kind="stable")]
         batches = np.array_split(plan, self.steps_per_epoch)
         return [batches[index] for index in generator.permutation(len(batches))]
 
@@ -92,7 +95,7 @@ class Sampler:
             before, after = generator.geometric(0.6, 2) - 1
             low = ends[max(ends.searchsorted(first, "right") - 1 - before, 0)]
             high = ends[min(ends.searchsorted(last + 1) + after, len(ends) - 1)]
-        size = max(self._window, last + 1 - first)
+        size = self._window
         if high - low > size:
             low = int(generator.integers(max(low, last + 1 - size), min(first, high - size) + 1))
             high = low + size

@@ -13,6 +13,7 @@ from safetensors import safe_open
 from safetensors.numpy import save_file
 
 from holoqa.arrays import Floats, Ints
+from holoqa.storage import replacing
 from holoqa.vectors.quantised import QuantisedMatrix
 
 PADDING, UNKNOWN = 0, 1
@@ -70,7 +71,8 @@ class WordVectors:
             json.dumps(list(self.words), separators=(",", ":")).encode(), "B"
         )
         about = json.dumps({"name": self.name, "cased": self.cased})
-        save_file(arrays, folder / FILE_NAME, {"about": about})
+        with replacing(folder / FILE_NAME) as path:
+            save_file(arrays, path, {"about": about})
 
     @classmethod
     def load(cls, folder: Path) -> Self:

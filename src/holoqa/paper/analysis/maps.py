@@ -5,8 +5,9 @@ import numpy as np
 from holoqa.arrays import Floats
 from holoqa.errors import needs_extra
 from holoqa.hrr import CORRECTED, PAPER
+from holoqa.hrr.algebra import directions
 from holoqa.paper.analysis.neighbours import N_NEIGHBOURS
-from holoqa.paper.geometry import directions, nearest
+from holoqa.paper.geometry import nearest
 from holoqa.paper.lexicon import Lexicon
 from holoqa.paper.records import Record
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from holoqa.arrays import Floats, Ints
 from holoqa.hrr import CORRECTED, PAPER
-from holoqa.paper.geometry import directions
+from holoqa.hrr.algebra import directions
 from holoqa.paper.lexicon import Lexicon
 from holoqa.paper.records import Record
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from holoqa.arrays import Ints
 from holoqa.hrr import CORRECTED, PAPER, Codebook, Formula, SlotCodebook
-from holoqa.paper.geometry import directions
+from holoqa.hrr.algebra import directions
 from holoqa.paper.lexicon import SLOTS, Lexicon
 from holoqa.paper.records import Record
 from holoqa.vectors.table import typical_norm

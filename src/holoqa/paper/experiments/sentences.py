@@ -10,10 +10,11 @@ from holoqa.arrays import Floats, Ints
 from holoqa.hrr import CORRECTED
 from holoqa.paper.experiments.selection import Selection
 from holoqa.paper.experiments.study import Study
-from holoqa.paper.lexicon import draw_codebook, slot_columns
+from holoqa.paper.lexicon import SLOTS, draw_codebook
 from holoqa.paper.records import Record, Run, Task
 from holoqa.paper.sentence_vectors import superpose, superpose_in_order
 from holoqa.progress import track
+from holoqa.text.tokens import slot_columns
 from holoqa.training.prepared import Prepared
 
 _EPOCHS = {"short": 2, "full": 4}
@@ -85,7 +86,7 @@ def _encode(study: Study, run: Run, data: Prepared, texts: Ints) -> Floats:
     """Turn ``(n_texts, 2)`` stretches of tokens into ``(n_texts, dim)`` vectors."""
     labels = study.annotator.labels
     codebook = draw_codebook(CORRECTED, labels, study.vectors, run.seed)
-    tags = data.tags[:, slot_columns(labels)]
+    tags = data.tags[:, slot_columns(labels, SLOTS)]
     combine = superpose_in_order if run.name == "ordered" else superpose
     encoded = np.empty((len(texts), study.vectors.dim), np.float32)
     for first in track(range(0, len(texts), _CHUNK), "Encoding"):

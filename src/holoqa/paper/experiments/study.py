@@ -17,7 +17,7 @@ from holoqa.errors import HoloQAError
 from holoqa.nn.networks import Network
 from holoqa.paper.records import Record
 from holoqa.reading.calibration import Calibration
-from holoqa.text.tokens import Annotator
+from holoqa.text.tokens import Annotator, slot_columns
 from holoqa.training.hardware import Hardware
 from holoqa.training.prepared import Prepared, prepare
 from holoqa.training.presets import Preset
@@ -91,7 +91,7 @@ class Study:
     def distinct_tokens(self, slots: Sequence[str]) -> Ints:
         """Return the index in ``tokens`` of one of each combination of a word with ``slots``."""
         words, tags = self.tokens
-        columns = [words, *(tags[:, list(self.annotator.labels).index(slot)] for slot in slots)]
+        columns = [words, *tags[:, slot_columns(self.annotator.labels, slots)].T]
         codes = np.ravel_multi_index(columns, [int(column.max()) + 1 for column in columns])
         return np.unique(codes, return_index=True)[1]
 

@@ -11,10 +11,11 @@ from holoqa.hrr import PAPER
 from holoqa.nn.drqa import DocumentReader
 from holoqa.paper.experiments.flops import matrix_product_rate, seconds, training_flops
 from holoqa.paper.experiments.study import Study
-from holoqa.paper.lexicon import SLOTS, draw_codebook, slot_columns
+from holoqa.paper.lexicon import SLOTS, draw_codebook
 from holoqa.paper.records import Record, Run, Task
 from holoqa.paper.variants import VARIANTS
 from holoqa.progress import track
+from holoqa.text.tokens import slot_columns
 from holoqa.training.hardware import Hardware
 from holoqa.training.job import Job
 from holoqa.training.learner import Learner
@@ -113,7 +114,7 @@ def _compression(study: Study, places: Ints) -> Record:
 
     def compress() -> None:
         codebook = draw_codebook(PAPER, study.annotator.labels, study.vectors, seed=0)
-        columns = slot_columns(study.annotator.labels)
+        columns = slot_columns(study.annotator.labels, SLOTS)
         for chunk in np.array_split(places, len(places) // _CHUNK + 1):
             codebook.compose(study.vectors.matrix[words[chunk]], tags[chunk][:, columns])
 

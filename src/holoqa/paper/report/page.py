@@ -6,13 +6,13 @@ from pathlib import Path
 from filelock import FileLock
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from holoqa.paper.records import make_folder, write_record
+from holoqa.paper.records import write_record
 from holoqa.paper.report.analysis_sections import analysis_sections
 from holoqa.paper.report.blocks import Section
 from holoqa.paper.report.experiment_sections import experiment_sections
 from holoqa.paper.report.figures import data_uri
 from holoqa.paper.results import gather
-from holoqa.storage import replacing
+from holoqa.storage import make_folder, replacing
 
 
 @dataclass(frozen=True)
