@@ -43,7 +43,7 @@ class DistilBert:
             inputs = {"ids": np.array([head + ids[window] + head[-1:]])}
             start, end = (row[0, len(head) : -1] for row in self._session.run(None, inputs))
             readings.append(Reading(window, start, end, 0.0))
-        best = next(ranked_spans(readings, Calibration(span=0.1), MAX_ANSWER_PIECES))
+        best = next(ranked_spans(readings, Calibration(), MAX_ANSWER_PIECES))
         # Whole words, as the transformers pipeline gives them.
         first_word, last_word = map(pieces.token_to_word, (best.first, best.last))
         return context[pieces.word_to_chars(first_word)[0] : pieces.word_to_chars(last_word)[1]]

@@ -7,12 +7,13 @@ from torch.nn.functional import binary_cross_entropy_with_logits, pad
 
 from holoqa.datasets.metrics import f1
 from holoqa.nn.networks import Network
-from holoqa.reading.calibration import Calibration
+from holoqa.reading.calibration import Calibration, span_log_odds
 from holoqa.training.validation import Validator
 from holoqa.training.wrong_passages import N_NEIGHBOURS, NONE
 
-_MAX_MIN_SCORE = 0.1
-_MAX_ABSTENTION = 0.05  # of answerable questions on their own passage
+_WRONG_WEIGHT = 0.25  # people mostly ask of a text that has the answer
+_MAX_MIN_SCORE = 0.15
+_MAX_ABSTENTION = 0.03  # of answerable questions on their own passage
 
 
 def calibrate(network: Network, validator: Validator, prior: Calibration) -> Calibration:
@@ -33,7 +34,8 @@ def calibrate(network: Network, validator: Validator, prior: Calibration) -> Cal
         answer = data.quote(index, spans[index].first, spans[index].last)
         targets[index] = f1(answer, [one.text for one in data.examples[index].references])
 
-    evidence = torch.tensor([(span.log_answerable, span.log_span) for span in spans])
+    evidence = torch.tensor([(span.log_answerable, span_log_odds(span.log_span)) for span in spans])
+    weights = torch.where(torch.arange(len(spans)) < n_own, 1, _WRONG_WEIGHT)
     start = torch.tensor([np.log(prior.answerable), np.log(prior.span), prior.bias]).float()
     fitted = start.clone().requires_grad_()
     optimiser = torch.optim.LBFGS([fitted], max_iter=100, line_search_fn="strong_wolfe")
@@ -43,7 +45,7 @@ def calibrate(network: Network, validator: Validator, prior: Calibration) -> Cal
 
     def loss() -> Tensor:
         optimiser.zero_grad()
-        misfit = binary_cross_entropy_with_logits(logits(), targets)
+        misfit = binary_cross_entropy_with_logits(logits(), targets, weights)
         total = misfit + 2 * (fitted - start).square().sum() / len(targets)
         total.backward()
         return total
