@@ -19,5 +19,5 @@ def needs_extra(extra: str) -> Iterator[None]:
         yield
     except ModuleNotFoundError as error:
         raise MissingExtraError(
-            f'{error.name} is not installed; in the holoqa folder, run: pip install ".[{extra}]"'
+            f'{error.name} is not installed; in a clone of holoqa, run: pip install ".[{extra}]"'
         ) from error

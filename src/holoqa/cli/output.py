@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 from dataclasses import asdict
 from pathlib import Path
 
@@ -16,8 +17,8 @@ def printable(text: str) -> str:
 
 
 def print_json(value: object) -> None:
-    """Print ``value``, which may hold dataclasses, as JSON."""
-    print(json.dumps(value, default=asdict, indent=2))
+    """Print ``value``, which may hold dataclasses, as JSON: on one line, unless to a terminal."""
+    print(json.dumps(value, default=asdict, indent=2 if sys.stdout.isatty() else None))
 
 
 def spare_inputs(out: Path, *inputs: str | Path) -> None:

@@ -73,5 +73,5 @@ def train(
         warn("Training did not raise the validation F1, so the model has its starting weights")
     print(
         f"validation F1 {best['f1']:.2f} and exact match {best['exact_match']:.2f} "
-        f"after {best['epoch']:.3g} epoch(s); F1 was {state.history[0]['f1']:.2f} before"
+        f"at epoch {best['epoch']:.3g}, which was kept; F1 was {state.history[0]['f1']:.2f} before"
     )
