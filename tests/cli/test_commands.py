@@ -62,7 +62,7 @@ def test_predictions_score_as_the_model_does(run_holoqa, toy_file, toy_examples,
 def test_predict_needs_no_answers_and_may_then_abstain(run_holoqa, tmp_path):
     data, out = tmp_path / "questions.csv", tmp_path / "answers.json"
     data.write_text(
-        "id,question,context\n0,Who built it?,Romans built it.\n1,Who sang?,Granite is hard."
+        "id,question,context\n0,Who built it?,Romans built it.\n1,Who sang the aria?,Rock is hard."
     )
     run_holoqa("predict", data, "--out", out)
     assert json.loads(out.read_text()) == {"0": "Romans", "1": ""}

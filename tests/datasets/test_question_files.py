@@ -12,6 +12,7 @@ from holoqa.datasets.examples import Dataset, Example, Reference, Rejection
 from holoqa.datasets.files import read_dataset, stream_questions
 from holoqa.errors import HoloQAError
 from holoqa.limits import MAX_NESTING
+from holoqa.text.tokeniser import is_blank
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=60)
 
@@ -252,7 +253,10 @@ def test_json_lines_stream_in_little_memory_and_keep_line_numbers(save):
 
 @seeded
 @given(
-    st.text(), st.text(min_size=1).map(str.strip).filter(bool), st.text(), st.sampled_from(",;\t")
+    st.text(),
+    st.text(min_size=1).map(str.strip).filter(lambda text: not is_blank(text)),
+    st.text(),
+    st.sampled_from(",;\t"),
 )
 def test_any_text_survives_a_table_and_json(save, before, answer, after, separator):
     row = {

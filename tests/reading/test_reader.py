@@ -58,6 +58,18 @@ def test_an_unrelated_context_has_no_answer_unless_one_is_demanded(reader):
     assert len(reader.ask(**UNRELATED, min_score=0)) == 1
 
 
+@pytest.mark.parametrize(
+    ("question", "context"),
+    [
+        ("Who wrote Hamlet?", "The bridge opened in 1964. Rosa Lind designed it."),
+        ("When was Napoleon born?", "The lease ends on 31 March 2031."),
+        ("How many moons does Jupiter have?", "The bakery opens at six and sells rye bread."),
+    ],
+)
+def test_a_word_of_the_right_kind_is_not_an_answer(reader, question, context):
+    assert reader.ask(question, context) == []
+
+
 def test_min_score_applies_to_every_answer(reader):
     assert len(reader.ask(**BRIDGE, top_k=2)) == 2
     assert len(reader.ask(**BRIDGE, top_k=2, min_score=0.3)) == 1

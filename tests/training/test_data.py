@@ -78,4 +78,4 @@ def test_an_epoch_teaches_every_answer_once_however_passages_are_cut(
     assert taught == Counter(
         vectors.rows([one.references[0].text for one in toy_examples]).tolist()
     )
-    assert 10 < n_wrong <= 21
+    assert 21 < n_wrong <= 21 + 12  # 35% wrong passages, and 20% unrelated snippets

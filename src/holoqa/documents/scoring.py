@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Self
 
 from holoqa.documents.index import Hit
+from holoqa.reading.calibration import sigmoid
 
 WEIGHTS = Path(__file__).with_name("scoring.json")
 THRESHOLD = 0.1
@@ -37,7 +38,7 @@ class Scoring:
         """Return a score between 0 and 1 that rises with ``reader_score``."""
         logit = self.reader * log_odds(reader_score) + self.bias
         logit += self.lag * hit.lag + self.coverage * hit.coverage
-        return 1 / (1 + math.exp(-logit))
+        return sigmoid(logit)
 
 
 def log_odds(probability: float) -> float:

@@ -1,13 +1,15 @@
 """Fit a model's calibration on held-out questions."""
 
+from dataclasses import replace
+
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import binary_cross_entropy_with_logits, pad
+from torch.nn.functional import binary_cross_entropy
 
-from holoqa.datasets.metrics import f1
 from holoqa.nn.networks import Network
-from holoqa.reading.calibration import Calibration, span_log_odds
+from holoqa.reading.calibration import Calibration, log_odds
+from holoqa.reading.spans import Span
 from holoqa.training.validation import Validator
 from holoqa.training.wrong_passages import N_NEIGHBOURS, NONE
 
@@ -19,7 +21,8 @@ _MAX_ABSTENTION = 0.03  # of answerable questions on their own passage
 def calibrate(network: Network, validator: Validator, prior: Calibration) -> Calibration:
     """Fit scores to the F1 of answers from each question's own passage and from a wrong one.
 
-    With few questions the result stays near ``prior``.
+    The threshold is so low that the reader seldom abstains, unless some questions are unanswerable
+    and a higher one gives a better F1.
     """
     data = validator.data
     n_own = len(data.examples)
@@ -28,44 +31,37 @@ def calibrate(network: Network, validator: Validator, prior: Calibration) -> Cal
     misled = np.flatnonzero(wrong != NONE)
     examples = [*range(n_own), *misled]
     spans = validator.best_spans(network, prior, examples, np.r_[data.passages, wrong[misled]])
-    answerable = [index for index, example in enumerate(data.examples) if example.references]
-    targets = torch.zeros(len(spans))
-    for index in answerable:
-        answer = data.quote(index, spans[index].first, spans[index].last)
-        targets[index] = f1(answer, [one.text for one in data.examples[index].references])
+    targets = np.r_[validator.f1s(spans[:n_own]), np.zeros(len(misled))]
+    weights = np.where(np.arange(len(spans)) < n_own, 1, _WRONG_WEIGHT)
+    fitted = _fit(spans, torch.tensor(targets), torch.tensor(weights), prior)
 
-    evidence = torch.tensor([(span.log_answerable, span_log_odds(span.log_span)) for span in spans])
-    weights = torch.where(torch.arange(len(spans)) < n_own, 1, _WRONG_WEIGHT)
-    start = torch.tensor([np.log(prior.answerable), np.log(prior.span), prior.bias]).float()
+    own = [
+        replace(span, score=fitted.score(span.log_answerable, span.log_span))
+        for span in spans[:n_own]
+    ]
+    cautious = min(np.quantile([span.score for span in own], _MAX_ABSTENTION), _MAX_MIN_SCORE)
+    min_score = max(cautious, validator.best_threshold(own))
+    return replace(fitted, min_score=float(min_score))
+
+
+def _fit(spans: list[Span], targets: Tensor, weights: Tensor, prior: Calibration) -> Calibration:
+    """With few spans, the result stays near ``prior``."""
+    evidence = targets.new_tensor(
+        [(log_odds(s.log_answerable), log_odds(s.log_span)) for s in spans]
+    )
+    # Weights are fitted as logarithms: being positive, they keep the ranking.
+    log_weights = np.log([prior.answerable_weight, prior.span_weight])
+    start = targets.new_tensor([*log_weights, prior.answerable_bias, prior.span_bias])
     fitted = start.clone().requires_grad_()
     optimiser = torch.optim.LBFGS([fitted], max_iter=100, line_search_fn="strong_wolfe")
 
-    def logits() -> Tensor:
-        return evidence @ fitted[:2].exp() + fitted[2]  # positive weights keep the ranking
-
     def loss() -> Tensor:
         optimiser.zero_grad()
-        misfit = binary_cross_entropy_with_logits(logits(), targets, weights)
+        scores = (evidence * fitted[:2].exp() + fitted[2:]).sigmoid().prod(dim=1)
+        misfit = binary_cross_entropy(scores, targets, weights)
         total = misfit + 2 * (fitted - start).square().sum() / len(targets)
         total.backward()
         return total
 
     optimiser.step(loss)
-    scores = logits().detach().sigmoid()[:n_own]
-    is_unanswerable = torch.tensor([not example.references for example in data.examples])
-    min_score = _threshold(scores, targets[:n_own], is_unanswerable)
-    answerable_weight, span_weight = fitted[:2].exp().tolist()
-    return Calibration(answerable_weight, span_weight, fitted[2].item(), min_score)
-
-
-def _threshold(scores: Tensor, f1s: Tensor, is_unanswerable: Tensor) -> float:
-    """Choose for the best F1 if some questions are unanswerable, and otherwise seldom abstain."""
-    if not is_unanswerable.any():
-        return min(scores.quantile(_MAX_ABSTENTION).item(), _MAX_MIN_SCORE)
-    scores, order = scores.sort()
-    gains = pad(
-        (is_unanswerable.float() - f1s)[order].cumsum(0), (1, 0)
-    )  # from refusing the lowest
-    edges = torch.cat([torch.zeros(1), scores, torch.ones(1)])
-    n_refused = int(gains.argmax())
-    return edges[n_refused : n_refused + 2].mean().item()
+    return Calibration(*fitted[:2].exp().tolist(), *fitted[2:].tolist())

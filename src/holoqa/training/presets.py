@@ -15,6 +15,8 @@ class Schedule:
     :param decay_share: The last part of the run, over which the rate falls to zero.
     :param max_gradient_norm: Larger gradients are scaled down to this.
     :param wrong_passages: How many passages that lack the answer are added for each question.
+    :param unrelated_snippets: Likewise for a few sentences from any passage, which can offer an
+        answer of the right kind with nothing else to go by.
     :param casual_questions: The share of questions put in lower case, without a question mark.
     :param cropped_passages: The share of passages cut down to a few sentences.
     :param word_dropout: The chance that a very rare word is made unknown.
@@ -29,6 +31,7 @@ class Schedule:
     decay_share: float = 0.6
     max_gradient_norm: float = 10
     wrong_passages: float = 0.35
+    unrelated_snippets: float = 0.2
     casual_questions: float = 0.15
     cropped_passages: float = 0.15
     word_dropout: float = 0.3
@@ -67,6 +70,7 @@ _DRQA_SCHEDULE = Schedule(
     warmup_steps=0,
     decay_share=0,
     wrong_passages=0,
+    unrelated_snippets=0,
     casual_questions=0,
     cropped_passages=0,
     word_dropout=0,

@@ -9,7 +9,7 @@ from holoqa.arrays import Ints
 from holoqa.reading.batch import Batch, Encoded
 from holoqa.training.prepared import NO_SPAN, Prepared
 from holoqa.training.presets import Preset
-from holoqa.training.wrong_passages import NONE
+from holoqa.training.wrong_passages import NONE, STRANGER
 from holoqa.vectors.table import PADDING, UNKNOWN, WordVectors
 
 LENGTH_MULTIPLE = 16  # for each new shape, the CPU's math library compiles and keeps a kernel
@@ -36,7 +36,10 @@ class Sampler:
         self._schedule, self._window = preset.schedule, preset.window
         self._with_wrong = np.flatnonzero((data.wrong != NONE).any(axis=1))
         self._n_wrong = round(self._schedule.wrong_passages * len(self._with_wrong))
-        self.steps_per_epoch = -(-(len(data.examples) + self._n_wrong) // self._schedule.batch_size)
+        self._with_stranger = np.flatnonzero(data.wrong[:, STRANGER] != NONE)
+        self._n_snippets = round(self._schedule.unrelated_snippets * len(self._with_stranger))
+        n_pairs = len(data.examples) + self._n_wrong + self._n_snippets
+        self.steps_per_epoch = -(-n_pairs // self._schedule.batch_size)
 
         stops = np.setdiff1d(vectors.rows([".", "?", "!"]), [UNKNOWN])
         self._sentence_ends = np.flatnonzero(np.isin(data.words, stops)) + 1
@@ -63,17 +66,20 @@ class Sampler:
         generator = np.random.default_rng((schedule.seed, epoch))
         misled = np.resize(generator.permutation(self._with_wrong), self._n_wrong)
         draws = generator.random(data.wrong[misled].shape) + (data.wrong[misled] != NONE)
-        examples = np.r_[np.arange(len(data.examples)), misled]
+        snipped = generator.choice(self._with_stranger, self._n_snippets)
+        wrong = np.r_[data.wrong[misled, draws.argmax(axis=1)], data.wrong[snipped, STRANGER]]
+        examples = np.r_[np.arange(len(data.examples)), misled, snipped]
 
         plan = np.zeros(len(examples), _PAIR)
         is_casual = generator.random(len(plan)) < schedule.casual_questions
         plan["question"] = data.questions[examples, is_casual.astype(int)]
-        plan["passage"] = np.r_[data.passages, data.wrong[misled, draws.argmax(axis=1)]]
-        plan["span"] = np.r_[data.spans, np.tile(NO_SPAN, (len(misled), 1))]
+        plan["passage"] = np.r_[data.passages, wrong]
+        plan["span"] = np.r_[data.spans, np.tile(NO_SPAN, (len(wrong), 1))]
         first, last = plan["span"].T
         last[:] = np.minimum(last, first + self._window - 1)  # no answer outgrows a window
         plan["high"] = np.diff(data.bounds)[plan["passage"]]
         is_cropped = generator.random(len(plan)) < schedule.cropped_passages
+        is_cropped[len(plan) - len(snipped) :] = True
         for row in np.flatnonzero(is_cropped | (plan["high"] > self._window)):
             plan["low"][row], plan["high"][row] = self._crop(plan[row], is_cropped[row], generator)
 

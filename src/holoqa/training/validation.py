@@ -6,6 +6,7 @@ import numpy as np
 import torch
 
 from holoqa.arrays import Ints
+from holoqa.datasets.metrics import f1
 from holoqa.nn.networks import Network, predict
 from holoqa.reading.batch import Batch
 from holoqa.reading.calibration import Calibration
@@ -27,18 +28,40 @@ class Validator:
         self, data: Prepared, vectors: WordVectors, preset: Preset, hardware: Hardware
     ) -> None:
         self.data, self._vectors, self._preset, self._hardware = data, vectors, preset, hardware
+        self._is_unanswerable = np.array([not example.references for example in data.examples])
 
     def answers(self, network: Network, calibration: Calibration) -> dict[str, str]:
-        """Return each example's answer by id; "" is allowed only if the data has such questions."""
+        """Return each example's answer by id, with "" below the threshold that suits them best."""
         examples = self.data.examples
-        may_abstain = not all(example.references for example in examples)
         spans = self.best_spans(network, calibration, range(len(examples)), self.data.passages)
+        threshold = self.best_threshold(spans)
         return {
-            example.id: self.data.quote(index, span.first, span.last)
-            if not may_abstain or span.log_answerable > np.log(0.5)
-            else ""
+            example.id: self._text(index, span) if span.score >= threshold else ""
             for index, (example, span) in enumerate(zip(examples, spans, strict=True))
         }
+
+    def f1s(self, spans: Sequence[Span]) -> np.ndarray:
+        """Return the F1 of one span for each example; 0 where there is no answer."""
+        references = ([one.text for one in example.references] for example in self.data.examples)
+        return np.array(
+            [
+                f1(self._text(index, span), texts) if texts else 0.0
+                for index, (span, texts) in enumerate(zip(spans, references, strict=True))
+            ]
+        )
+
+    def best_threshold(self, spans: Sequence[Span]) -> float:
+        """Return the score below which refusing one span for each example gives the best F1."""
+        scores = np.array([span.score for span in spans])
+        order = scores.argsort()
+        gains = np.r_[0, (self._is_unanswerable - self.f1s(spans))[order].cumsum()]
+        n_refused = gains.argmax()  # none, if every question has an answer
+        return (
+            float(np.r_[scores[order], 1][n_refused - 1 : n_refused + 1].mean()) if n_refused else 0
+        )
+
+    def _text(self, example: int, span: Span) -> str:
+        return self.data.quote(example, span.first, span.last)
 
     @torch.no_grad()
     def best_spans(

@@ -13,6 +13,7 @@ from holoqa.documents.bm25 import MemoryIndex
 from holoqa.progress import track
 
 N_NEIGHBOURS, N_NEAR_MISSES, N_STRANGERS = 3, 4, 1
+STRANGER = N_NEIGHBOURS + N_NEAR_MISSES  # its column
 NONE = -1
 _POOL = 20_000  # questions whose passages are searched together, which keeps the time linear
 
