@@ -39,7 +39,10 @@ def calibrate(network: Network, validator: Validator, prior: Calibration) -> Cal
         replace(span, score=fitted.score(span.log_answerable, span.log_span))
         for span in spans[:n_own]
     ]
-    cautious = min(np.quantile([span.score for span in own], _MAX_ABSTENTION), _MAX_MIN_SCORE)
+    answerable = [
+        span.score for span, one in zip(own, data.examples, strict=True) if one.references
+    ]
+    cautious = min(np.quantile(answerable or [1], _MAX_ABSTENTION), _MAX_MIN_SCORE)
     min_score = max(cautious, validator.best_threshold(own))
     return replace(fitted, min_score=float(min_score))
 
