@@ -12,6 +12,7 @@ from holoqa.storage import cache_folder, replacing
 
 NAME = "distilbert/distilbert-base-cased-distilled-squad"
 WINDOW, OVERLAP, MAX_ANSWER_PIECES = 384, 128, 30
+MAX_LOGIT = 30  # less this, logits can be decoded as log-probabilities and still compare
 
 
 class DistilBert:
@@ -27,7 +28,12 @@ class DistilBert:
         options.intra_op_num_threads = n_threads
         # Idle threads would otherwise go on spinning into the next contestant's time.
         options.add_session_config_entry("session.force_spinning_stop", "1")
-        self._session = onnxruntime.InferenceSession(self.path, options, ["CPUExecutionProvider"])
+        self._session = onnxruntime.InferenceSession(
+            self.path,
+            options,
+            ["CPUExecutionProvider"],
+            disabled_optimizers=["SkipLayerNormFusion"],  # as for holoqa: both are faster without
+        )
         self._tokenizer = Tokenizer.from_pretrained(NAME)
         self._tokenizer.no_padding()
         self._tokenizer.no_truncation()
@@ -42,7 +48,7 @@ class DistilBert:
             window = slice(first, first + room)
             inputs = {"ids": np.array([head + ids[window] + head[-1:]])}
             start, end = (row[0, len(head) : -1] for row in self._session.run(None, inputs))
-            readings.append(Reading(window, start, end, 0.0))
+            readings.append(Reading(window, start - MAX_LOGIT, end - MAX_LOGIT, 0.0))
         best = next(ranked_spans(readings, Calibration(), MAX_ANSWER_PIECES))
         # Whole words, as the transformers pipeline gives them.
         first_word, last_word = map(pieces.token_to_word, (best.first, best.last))
