@@ -1,26 +1,27 @@
 """``holoqa analyze``"""
 
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
+from holoqa.cli import options
 from holoqa.cli.inputs import warn
 
 
+@click.command()
+@click.option(
+    "--out", type=options.PATH, default="report", metavar="DIR", help="The report's folder."
+)
+@click.option(
+    "--corpus",
+    type=options.PATH,
+    help="Questions or plain text; by default, the vectors' first words.",
+)
+@options.vectors
+@options.annotator
+@click.option("--word", multiple=True, help="Map this word's neighbours too; repeatable.")
 def analyze(
-    out: Annotated[Path, typer.Option(metavar="DIR", help="The report's folder.")] = Path("report"),
-    corpus: Annotated[
-        Path | None,
-        typer.Option(help="Questions or plain text; by default, the vectors' first words."),
-    ] = None,
-    vectors: Annotated[
-        str, typer.Option(help="A GloVe, word2vec or fastText file, or a spaCy pipeline.")
-    ] = "bundled",
-    annotator: Annotated[str, typer.Option(help="A spaCy pipeline's name or folder.")] = "builtin",
-    word: Annotated[
-        list[str] | None, typer.Option(help="Map this word's neighbours too; repeatable.")
-    ] = None,
+    out: Path, corpus: Path | None, vectors: str, annotator: str, word: tuple[str, ...]
 ) -> None:
     """Measure what compression does to word vectors, as report.html and results.json."""
     from holoqa.paper.analysis.run import analyse
@@ -32,7 +33,7 @@ def analyze(
     from holoqa.vectors.files import read_vectors
 
     make_folder(out)
-    analysis = analyse(corpus, load_annotator(annotator), read_vectors(vectors), word or ())
+    analysis = analyse(corpus, load_annotator(annotator), read_vectors(vectors), word)
     write_record(out / ANALYSIS_FILE, analysis)
     report = write_report(out)
     print(report.markdown("analysis"))

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import typer
+import click
 
 from holoqa.cli.inputs import warn
 from holoqa.cli.output import printable
@@ -52,4 +52,4 @@ def _surroundings(answer: "Answer") -> tuple[str, str]:
 
 def _styled(text: str, **style: Any) -> str:
     is_plain = not sys.stdout.isatty() or os.environ.get("NO_COLOR")
-    return text if is_plain else typer.style(text, **style)
+    return text if is_plain else click.style(text, **style)

@@ -3,16 +3,17 @@
 import io
 import os
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING, Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
+from holoqa.cli import options
 from holoqa.cli.answers import print_answers
 from holoqa.cli.inputs import text_or_stdin, warn
-from holoqa.cli.options import Json, MinScore, ModelFolder
 from holoqa.cli.output import print_json
 from holoqa.errors import HoloQAError
 
@@ -23,27 +24,31 @@ if TYPE_CHECKING:
 Ask = Callable[..., list["Answer"]]
 
 
+@click.command()
+@click.argument(
+    "question", required=False, help="What to find out. Leave it out to ask one after another."
+)
+@click.argument("paths", nargs=-1, help="Files and folders, or - for standard input.")
+@click.option("--context", metavar="TEXT", help="The text to read, or - for standard input.")
+@click.option("--top-k", type=click.IntRange(1), default=1, help="How many answers.")
+@options.min_score
+@options.model
+@options.json
 def ask(
-    question: Annotated[
-        str | None, typer.Argument(help="What to find out. Leave it out to ask one after another.")
-    ] = None,
-    paths: Annotated[
-        list[str] | None, typer.Argument(help="Files and folders, or - for standard input.")
-    ] = None,
-    context: Annotated[
-        str | None, typer.Option(metavar="TEXT", help="The text to read, or - for standard input.")
-    ] = None,
-    top_k: Annotated[int, typer.Option(help="How many answers.", min=1)] = 1,
-    min_score: MinScore = None,
-    model: ModelFolder = None,
-    json: Json = False,
+    question: str | None,
+    paths: Sequence[str],
+    context: str | None,
+    top_k: int,
+    min_score: float | None,
+    model: Path | None,
+    json: bool,
 ) -> None:
     """Answer a question from files, folders or a text."""
     from holoqa.reading.choice import check_choice
     from holoqa.reading.reader import Reader
     from holoqa.text.checks import check_question
 
-    question, paths, context = _understand(question, paths or [], context)
+    question, paths, context = _understand(question, list(paths), context)
     check_choice(top_k, min_score)  # before a folder is indexed for nothing
     if question is not None:
         check_question(question)

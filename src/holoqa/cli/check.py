@@ -1,10 +1,17 @@
 """``holoqa check``"""
 
-from holoqa.cli.options import Data, Json
+from pathlib import Path
+
+import click
+
+from holoqa.cli import options
 from holoqa.cli.output import print_json, printable
 
 
-def check(data: Data, json: Json = False) -> None:
+@click.command()
+@options.data
+@options.json
+def check(data: Path, json: bool) -> None:
     """Count a file's usable questions, and list those that are not."""
     from holoqa.datasets.files import read_dataset
 
@@ -24,6 +31,6 @@ def check(data: Data, json: Json = False) -> None:
     for name, count in (counts | {"rejected": len(dataset.rejected)}).items():
         print(f"{name:<14}{count:>9,}")
     for rejection in dataset.rejected:
-        print(printable(f"rejected {rejection.id}: {rejection.reason}"))
+        print(printable(f"rejected {rejection}"))
     for warning in warnings:
         print(printable(f"warning: {warning}"))

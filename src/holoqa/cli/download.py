@@ -1,11 +1,11 @@
 """``holoqa download``"""
 
-from typing import Annotated
-
-import typer
+import click
 
 
-def download(name: Annotated[str, typer.Argument(help="squad or glove.")]) -> None:
+@click.command()
+@click.argument("name", help="squad or glove.")
+def download(name: str) -> None:
     """Fetch SQuAD 1.1 or GloVe 840B into the cache, and print where it is."""
     from holoqa.datasets import downloads
 

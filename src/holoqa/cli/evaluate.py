@@ -2,24 +2,28 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
+from holoqa.cli import options
 from holoqa.cli.inputs import labelled_examples, warn
-from holoqa.cli.options import Data, Json, MinScore, ModelFolder
 from holoqa.cli.output import print_json
 from holoqa.errors import HoloQAError
 
 
+@click.command()
+@options.data
+@click.option(
+    "--predictions",
+    type=options.PATH,
+    metavar="FILE",
+    help="Score these answers instead of a model's.",
+)
+@options.model
+@options.min_score
+@options.json
 def evaluate(
-    data: Data,
-    predictions: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Score these answers instead of a model's.")
-    ] = None,
-    model: ModelFolder = None,
-    min_score: MinScore = None,
-    json: Json = False,
+    data: Path, predictions: Path | None, model: Path | None, min_score: float | None, json: bool
 ) -> None:
     """Print SQuAD's exact match and F1, in percent."""
     from holoqa.datasets.files import read_predictions

@@ -1,26 +1,33 @@
 """``holoqa export``"""
 
 from pathlib import Path
-from typing import Annotated, Literal
 
-import typer
+import click
 
+from holoqa.cli import options
 from holoqa.cli.inputs import warn
 from holoqa.cli.output import spare_inputs
 
 
-def export(
-    corpus: Annotated[Path, typer.Argument(help="Questions or plain text.")],
-    out: Annotated[Path, typer.Option(metavar="FILE", help="The word2vec text file to write.")],
-    formula: Annotated[
-        Literal["corrected", "paper"], typer.Option(help="How tokens are compressed.")
-    ] = "corrected",
-    vectors: Annotated[
-        str, typer.Option(help="A GloVe, word2vec or fastText file, or a spaCy pipeline.")
-    ] = "bundled",
-    annotator: Annotated[str, typer.Option(help="A spaCy pipeline's name or folder.")] = "builtin",
-    seed: Annotated[int, typer.Option(help="Chooses the roles and fillers.", min=0)] = 0,
-) -> None:
+@click.command()
+@click.argument("corpus", type=options.PATH, help="Questions or plain text.")
+@click.option(
+    "--out",
+    type=options.PATH,
+    required=True,
+    metavar="FILE",
+    help="The word2vec text file to write.",
+)
+@click.option(
+    "--formula",
+    type=click.Choice(["corrected", "paper"]),
+    default="corrected",
+    help="How tokens are compressed.",
+)
+@options.vectors
+@options.annotator
+@click.option("--seed", type=click.IntRange(0), default=0, help="Chooses the roles and fillers.")
+def export(corpus: Path, out: Path, formula: str, vectors: str, annotator: str, seed: int) -> None:
     """Write a corpus's compressed tokens under the paper's keys, such as fishVB."""
     from holoqa.hrr import CORRECTED, PAPER
     from holoqa.paper.corpus import read_corpus

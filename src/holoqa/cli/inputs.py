@@ -1,7 +1,8 @@
 """Read what commands are given."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,7 +11,7 @@ from holoqa.errors import HoloQAError
 from holoqa.limits import MAX_FILE_BYTES
 
 if TYPE_CHECKING:
-    from holoqa.datasets.examples import Dataset, Example, Rejection
+    from holoqa.datasets.examples import Example
 
 _N_SHOWN = 5
 
@@ -39,19 +40,19 @@ def labelled_examples(path: Path) -> list["Example"]:
         raise HoloQAError(f"{path} has no usable question; {first.id}: {first.reason}")
     if dataset.n_repaired:
         warn(f"{path}: repaired the offsets of {dataset.n_repaired:,} question(s)")
-    report_left_out(path, dataset, dataset.rejected)
+    report_left_out(path, len(dataset.rejected), [*map(str, dataset.rejected), *dataset.warnings])
     return dataset.examples
 
 
-def report_left_out(path: Path, dataset: "Dataset", left_out: Sequence["Rejection"]) -> None:
-    """Count the questions ``left_out``, and show the first reasons and warnings."""
-    if left_out:
-        warn(f"{path}: left out {len(left_out):,} question(s)")
-    lines = [f"{one.id}: {one.reason}" for one in left_out] + dataset.warnings
-    for line in lines[:_N_SHOWN]:
-        warn(f"  {line}")
-    if len(lines) > _N_SHOWN:
-        warn(f"  and {len(lines) - _N_SHOWN:,} more, which `holoqa check` lists")
+def report_left_out(path: Path, n_left_out: int, notes: Iterable[str]) -> None:
+    """Count the questions left out, and show the first reasons and warnings."""
+    if n_left_out:
+        warn(f"{path}: left out {n_left_out:,} question(s)")
+    remaining = iter(notes)
+    for note in islice(remaining, _N_SHOWN):
+        warn(f"  {note}")
+    if n_more := sum(1 for _ in remaining):
+        warn(f"  and {n_more:,} more, which `holoqa check` lists")
 
 
 def warn(message: str) -> None:

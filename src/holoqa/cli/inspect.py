@@ -1,20 +1,20 @@
 """``holoqa inspect``"""
 
-from typing import Annotated
+from pathlib import Path
 
-import typer
+import click
 
+from holoqa.cli import options
 from holoqa.cli.inputs import text_or_stdin
-from holoqa.cli.options import Json, ModelFolder
 from holoqa.cli.output import print_json, printable
 from holoqa.errors import HoloQAError
 
 
-def inspect(
-    text: Annotated[str, typer.Argument(help="The text, or - for standard input.")],
-    model: ModelFolder = None,
-    json: Json = False,
-) -> None:
+@click.command()
+@click.argument("text", help="The text, or - for standard input.")
+@options.model
+@options.json
+def inspect(text: str, model: Path | None, json: bool) -> None:
     """Show each token's tags, and what unbinding its compressed vector gives back."""
     from rich.console import Console
     from rich.table import Table

@@ -2,49 +2,51 @@
 
 import io
 import sys
-from typing import Annotated
+from importlib import import_module
 
-import typer
+import click
 
-from holoqa.cli.analyze import analyze
-from holoqa.cli.ask import ask
-from holoqa.cli.check import check
-from holoqa.cli.download import download
-from holoqa.cli.evaluate import evaluate
-from holoqa.cli.export import export
-from holoqa.cli.inspect import inspect
 from holoqa.cli.output import printable
-from holoqa.cli.predict import predict
-from holoqa.cli.reproduce import reproduce
-from holoqa.cli.serve import serve
-from holoqa.cli.split import split
-from holoqa.cli.train import train
 from holoqa.errors import HoloQAError
 
-app = typer.Typer(
-    pretty_exceptions_enable=False, context_settings={"help_option_names": ["-h", "--help"]}
-)
-_COMMANDS = {
-    "Answering": (ask, serve, inspect),
-    "Data and training": (check, split, train, predict, evaluate, download),
-    "The paper": (analyze, reproduce, export),
+_SECTIONS = {
+    "Answering": ("ask", "serve", "inspect"),
+    "Data and training": ("check", "split", "train", "predict", "evaluate", "download"),
+    "The paper": ("analyze", "reproduce", "export"),
 }
-for panel, commands in _COMMANDS.items():
-    for command in commands:
-        app.command(rich_help_panel=panel)(command)
+_INTERRUPTED = 130
 
 
-@app.callback(invoke_without_command=True)
-def holoqa(
-    context: typer.Context,
-    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
-) -> None:
+class _Commands(click.Group):
+    """Imports only the command that is run, and lists the commands in sections."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [name for names in _SECTIONS.values() for name in names]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.list_commands(ctx):
+            return None
+        return _command(cmd_name)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, names in _SECTIONS.items():
+            with formatter.section(title):
+                formatter.write_dl([(name, _command(name).help or "") for name in names])
+
+
+def _command(name: str) -> click.Command:
+    return getattr(import_module(f"holoqa.cli.{name}"), name)
+
+
+@click.group(
+    cls=_Commands,
+    invoke_without_command=True,
+    context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
+)
+@click.version_option(package_name="holoqa", message="%(version)s")
+@click.pass_context
+def holoqa(context: click.Context) -> None:
     """Extractive question answering on holographically compressed tokens."""
-    if version:
-        from importlib import metadata
-
-        print(metadata.version("holoqa"))
-        raise typer.Exit
     if context.invoked_subcommand is None:
         print(context.get_help())
 
@@ -54,12 +56,14 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        status = app(prog_name="holoqa", standalone_mode=False)
+        status = holoqa(prog_name="holoqa", standalone_mode=False)
         sys.stdout.flush()  # so that a full disk is reported here
         sys.exit(status)
+    except click.Abort:
+        sys.exit(_INTERRUPTED)
     except (HoloQAError, OSError) as error:
         message = str(error)
-    except typer.TyperException as error:
+    except click.ClickException as error:
         message = error.format_message()
     print(f"holoqa: {printable(message)}", file=sys.stderr)
     sys.exit(2)

@@ -1,19 +1,27 @@
 """Arguments and options that several commands share."""
 
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
-Data = Annotated[
-    Path, typer.Argument(help="Questions: SQuAD, JSON Lines, MRQA, Label Studio, CSV or TSV.")
-]
-ModelFolder = Annotated[
-    Path | None,
-    typer.Option("--model", metavar="DIR", help="A trained model, instead of the bundled one."),
-]
-Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
-MinScore = Annotated[
-    float | None,
-    typer.Option(help="Leave out answers that score less; 0 always answers.", min=0, max=1),
-]
+PATH = click.Path(path_type=Path, readable=False)  # whatever opens it names the fault
+
+data = click.argument(
+    "data", type=PATH, help="Questions: SQuAD, JSON Lines, MRQA, Label Studio, CSV or TSV."
+)
+model = click.option(
+    "--model", type=PATH, metavar="DIR", help="A trained model, instead of the bundled one."
+)
+json = click.option("--json", is_flag=True, help="Print JSON.")
+min_score = click.option(
+    "--min-score",
+    type=click.FloatRange(0, 1),
+    help="Leave out answers that score less; 0 always answers.",
+)
+vectors = click.option(
+    "--vectors", default="bundled", help="A GloVe, word2vec or fastText file, or a spaCy pipeline."
+)
+annotator = click.option(
+    "--annotator", default="builtin", help="A spaCy pipeline's name or folder."
+)
+device = click.option("--device", help="cpu or cuda; CUDA if there is one.")

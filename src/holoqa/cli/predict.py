@@ -1,35 +1,62 @@
 """``holoqa predict``"""
 
 import json
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, TextIO
 
-import typer
+import click
 
+from holoqa.cli import options
 from holoqa.cli.inputs import report_left_out
-from holoqa.cli.options import Data, MinScore, ModelFolder
 from holoqa.cli.output import spare_inputs
 
+if TYPE_CHECKING:
+    from holoqa.reading.answer import Answer
 
+Answers = Iterable[tuple[str, "Answer | None"]]
+_NO_ANSWER = {"answer": "", "score": None, "start": None, "end": None}
+
+
+@click.command()
+@options.data
+@click.option(
+    "--out", type=options.PATH, required=True, metavar="FILE", help="Where to write {id: answer}."
+)
+@click.option(
+    "--jsonl", is_flag=True, help="Write a line for each question, with score and offsets."
+)
+@options.model
+@options.min_score
 def predict(
-    data: Data,
-    out: Annotated[Path, typer.Option(metavar="FILE", help="Where to write {id: answer}.")],
-    model: ModelFolder = None,
-    min_score: MinScore = None,
+    data: Path, out: Path, jsonl: bool, model: Path | None, min_score: float | None
 ) -> None:
     """Answer every question in a file; "" means no answer."""
-    from holoqa.datasets.files import read_dataset
+    from holoqa.datasets.spool import spooled
     from holoqa.progress import track
-    from holoqa.reading import predicting
+    from holoqa.reading.predicting import best_answers
     from holoqa.reading.reader import Reader
     from holoqa.storage import replacing
 
     spare_inputs(out, data)
-    dataset = read_dataset(data)
-    reader, examples = Reader.load(model), dataset.examples + dataset.unlocated
-    asked = {example.id for example in dataset.unlocated}
-    report_left_out(data, dataset, [one for one in dataset.rejected if one.id not in asked])
-    threshold = predicting.threshold_for(dataset.examples, min_score)
-    with replacing(out) as path:
-        answers = track(predicting.predict(reader, examples, threshold), "Answering", len(examples))
-        path.write_text(json.dumps(dict(answers), indent=0) + "\n")
+    reader = Reader.load(model)
+    with spooled(data) as questions, replacing(out) as path, path.open("w") as file:
+        report_left_out(data, questions.n_rejected, questions.notes())
+        if min_score is None and questions.all_have_answers:
+            min_score = 0
+        answers = track(best_answers(reader, questions, min_score), "Answering", len(questions))
+        (_write_lines if jsonl else _write_object)(answers, file)
+
+
+def _write_object(answers: Answers, file: TextIO) -> None:
+    file.write("{")
+    for number, (key, found) in enumerate(answers):
+        entry = f"{json.dumps(key)}: {json.dumps(found.answer if found else '')}"
+        file.write(f",\n{entry}" if number else f"\n{entry}")
+    file.write("\n}\n")
+
+
+def _write_lines(answers: Answers, file: TextIO) -> None:
+    for key, found in answers:
+        fields = {name: getattr(found, name) for name in _NO_ANSWER} if found else _NO_ANSWER
+        print(json.dumps({"id": key, **fields}), file=file)

@@ -1,42 +1,61 @@
 """``holoqa reproduce``"""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Literal
 
-import typer
+import click
 
+from holoqa.cli import options
 from holoqa.cli.inputs import labelled_examples, warn
 
 
+@click.command()
+@click.option(
+    "--out",
+    type=options.PATH,
+    required=True,
+    metavar="DIR",
+    help="The folder for runs and the report.",
+)
+@click.option(
+    "--budget",
+    type=click.Choice(["short", "full"]),
+    default="short",
+    help="Hours on a CPU, or the paper's 40 epochs.",
+)
+@click.option(
+    "--only",
+    multiple=True,
+    help="arms, ablations, sentences, timing or report; or one system or run, such as "
+    "ablations/dep or arms/paper-1013. Repeatable.",
+)
+@click.option(
+    "--seeds", type=click.IntRange(1), help="Runs of each system; 1 of an arm, 2 of others."
+)
+@click.option("--data", type=options.PATH, help="Training questions; SQuAD 1.1's.")
+@click.option("--dev", type=options.PATH, help="Questions to report on; SQuAD 1.1's.")
+@click.option("--vectors", help="A file, a spaCy pipeline or 'bundled'; GloVe if downloaded.")
+@click.option("--annotator", help="A spaCy pipeline or 'builtin'; spaCy's English if installed.")
+@click.option(
+    "--case",
+    type=click.Choice(["cased", "lower"]),
+    default="cased",
+    help="Look words up as written, or in lower case.",
+)
+@click.option("--epochs", type=float, help="Replaces the budget's epochs.")
+@options.device
 def reproduce(
-    out: Annotated[Path, typer.Option(metavar="DIR", help="The folder for runs and the report.")],
-    budget: Annotated[
-        Literal["short", "full"], typer.Option(help="Hours on a CPU, or the paper's 40 epochs.")
-    ] = "short",
-    only: Annotated[
-        list[str] | None,
-        typer.Option(
-            help="arms, ablations, sentences, timing or report; or one system or run, such as "
-            "ablations/dep or arms/paper-1013. Repeatable."
-        ),
-    ] = None,
-    seeds: Annotated[
-        int | None, typer.Option(help="Runs of each system; 1 of an arm, 2 of others.", min=1)
-    ] = None,
-    data: Annotated[Path | None, typer.Option(help="Training questions; SQuAD 1.1's.")] = None,
-    dev: Annotated[Path | None, typer.Option(help="Questions to report on; SQuAD 1.1's.")] = None,
-    vectors: Annotated[
-        str | None, typer.Option(help="A file, a spaCy pipeline or 'bundled'; GloVe if downloaded.")
-    ] = None,
-    annotator: Annotated[
-        str | None,
-        typer.Option(help="A spaCy pipeline or 'builtin'; spaCy's English if installed."),
-    ] = None,
-    case: Annotated[
-        Literal["cased", "lower"], typer.Option(help="Look words up as written, or in lower case.")
-    ] = "cased",
-    epochs: Annotated[float | None, typer.Option(help="Replaces the budget's epochs.")] = None,
-    device: Annotated[str | None, typer.Option(help="cpu or cuda; CUDA if there is one.")] = None,
+    out: Path,
+    budget: Literal["short", "full"],
+    only: tuple[str, ...],
+    seeds: int | None,
+    data: Path | None,
+    dev: Path | None,
+    vectors: str | None,
+    annotator: str | None,
+    case: str,
+    epochs: float | None,
+    device: str | None,
 ) -> None:
     """Run the paper's experiments, going on from whatever DIR holds, and print the tables."""
     from holoqa.datasets.downloads import download
@@ -48,7 +67,7 @@ def reproduce(
     from holoqa.training.hardware import Hardware
     from holoqa.vectors.files import read_vectors
 
-    names = " ".join(only or []).replace(",", " ").split()
+    names = " ".join(only).replace(",", " ").split()
     if runs := choose_runs(names, seeds):
         hardware, table = Hardware.find(device), read_vectors(vectors or closest_vectors())
         study = Study(

@@ -2,26 +2,27 @@
 
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
+from holoqa.cli import options
 from holoqa.cli.inputs import warn
-from holoqa.cli.options import ModelFolder
 from holoqa.errors import needs_extra
 
 
+@click.command()
+@click.argument("paths", type=options.PATH, nargs=-1, help="Files or folders to ask.")
+@click.option("--host", default="127.0.0.1", help="The address to listen on.")
+@click.option("--port", type=click.IntRange(0, 65535), default=8000, help="0 picks a free one.")
+@click.option(
+    "--allow-host",
+    multiple=True,
+    metavar="NAME",
+    help="Another name that clients may use; may be repeated.",
+)
+@options.model
 def serve(
-    paths: Annotated[
-        list[Path] | None, typer.Argument(metavar="[PATH...]", help="Files or folders to ask.")
-    ] = None,
-    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
-    port: Annotated[int, typer.Option(help="0 picks a free one.", min=0, max=65535)] = 8000,
-    allow_host: Annotated[
-        list[str] | None,
-        typer.Option(metavar="NAME", help="Another name that clients may use; may be repeated."),
-    ] = None,
-    model: ModelFolder = None,
+    paths: tuple[Path, ...], host: str, port: int, allow_host: tuple[str, ...], model: Path | None
 ) -> None:
     """Answer questions over HTTP and on a web page."""
     with needs_extra("serve"):
@@ -32,7 +33,7 @@ def serve(
     from holoqa.server.hosts import Hosts
     from holoqa.server.service import Service
 
-    hosts = Hosts([host, *(allow_host or [])])
+    hosts = Hosts([host, *allow_host])
     with listen(host, port) as listener:  # first, so that a port in use is known before indexing
         reader, documents = Reader.load(model), None
         if paths:

@@ -1,21 +1,32 @@
 """``holoqa split``"""
 
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
+from holoqa.cli import options
 from holoqa.cli.inputs import labelled_examples, warn
-from holoqa.cli.options import Data
 from holoqa.errors import HoloQAError
 
 
-def split(
-    data: Data,
-    train: Annotated[Path, typer.Option(metavar="FILE", help="A new JSON Lines file to train on.")],
-    test: Annotated[Path, typer.Option(metavar="FILE", help="A new one for the held-out part.")],
-    share: Annotated[float, typer.Option(help="How much to hold out.", min=0, max=0.5)] = 0.2,
-) -> None:
+@click.command()
+@options.data
+@click.option(
+    "--train",
+    type=options.PATH,
+    required=True,
+    metavar="FILE",
+    help="A new JSON Lines file to train on.",
+)
+@click.option(
+    "--test",
+    type=options.PATH,
+    required=True,
+    metavar="FILE",
+    help="A new one for the held-out part.",
+)
+@click.option("--share", type=click.FloatRange(0, 0.5), default=0.2, help="How much to hold out.")
+def split(data: Path, train: Path, test: Path, share: float) -> None:
     """Set whole documents aside, to test a model on text that it has not seen."""
     from holoqa.datasets.holdout import split_off
     from holoqa.datasets.writing import write_examples

@@ -2,43 +2,47 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
+from holoqa.cli import options
 from holoqa.cli.inputs import labelled_examples, warn
-from holoqa.cli.options import Data
 from holoqa.errors import HoloQAError
 
 
+@click.command()
+@options.data
+@click.option(
+    "--out", type=options.PATH, required=True, metavar="DIR", help="A new folder for the model."
+)
+@click.option(
+    "--dev", type=options.PATH, metavar="DATA", help="Validate on this, not on part of DATA."
+)
+@click.option("--from", "start", metavar="MODEL", help="Fine-tune a folder, or 'bundled'.")
+@click.option("--resume", is_flag=True, help="Go on from DIR's checkpoint.")
+@click.option("--preset", help="default, baseline, paper, word-only or holographic.")
+@click.option("--vectors", help="A GloVe, word2vec or fastText file, or a spaCy pipeline.")
+@click.option("--annotator", help="A spaCy pipeline's name or folder.")
+@click.option("--slots", help="Some of pos,ent,dep,shape.")
+@click.option("--epochs", type=float, help="Passes over the data; 0.5 is half.")
+@click.option(
+    "--batch-size", type=click.IntRange(1), help="Questions in a step, over all processes."
+)
+@click.option("--rate", type=float, help="The learning rate.")
+@click.option("--seed", type=click.IntRange(0, 2**32), help="Decides every random choice.")
+@options.device
 def train(
-    data: Data,
-    out: Annotated[Path, typer.Option(metavar="DIR", help="A new folder for the model.")],
-    dev: Annotated[
-        Path | None, typer.Option(metavar="DATA", help="Validate on this, not on part of DATA.")
-    ] = None,
-    start: Annotated[
-        str | None,
-        typer.Option("--from", metavar="MODEL", help="Fine-tune a folder, or 'bundled'."),
-    ] = None,
-    resume: Annotated[bool, typer.Option("--resume", help="Go on from DIR's checkpoint.")] = False,
-    preset: Annotated[
-        str | None, typer.Option(help="default, baseline, paper, word-only or holographic.")
-    ] = None,
-    vectors: Annotated[
-        str | None, typer.Option(help="A GloVe, word2vec or fastText file, or a spaCy pipeline.")
-    ] = None,
-    annotator: Annotated[
-        str | None, typer.Option(help="A spaCy pipeline's name or folder.")
-    ] = None,
-    slots: Annotated[str | None, typer.Option(help="Some of pos,ent,dep,shape.")] = None,
-    epochs: Annotated[float | None, typer.Option(help="Passes over the data; 0.5 is half.")] = None,
-    batch_size: Annotated[int | None, typer.Option(help="Questions in a step.", min=1)] = None,
-    rate: Annotated[float | None, typer.Option(help="The learning rate.")] = None,
-    seed: Annotated[
-        int | None, typer.Option(help="Decides every random choice.", min=0, max=2**32)
-    ] = None,
-    device: Annotated[str | None, typer.Option(help="cpu or cuda; CUDA if there is one.")] = None,
+    data: Path,
+    out: Path,
+    dev: Path | None,
+    start: str | None,
+    resume: bool,
+    preset: str | None,
+    vectors: str | None,
+    annotator: str | None,
+    slots: str | None,
+    device: str | None,
+    **schedule: float | None,
 ) -> None:
     """Train a reader, or fine-tune one."""
     from holoqa.reading.model import Model
@@ -63,10 +67,11 @@ def train(
             )
         tagger = load_annotator(annotator or "builtin")
         job = training.Job(chosen, tagger, read_vectors(vectors or "bundled"))
-    given = {"epochs": epochs, "batch_size": batch_size, "rate": rate, "seed": seed}
-    changes = {name: value for name, value in given.items() if value is not None}
+    changes = {name: value for name, value in schedule.items() if value is not None}
     job = replace(job, preset=job.preset.with_schedule(**changes))
     state = training.train(job, examples, out, validation=validation, resume=resume, device=device)
+    if not state.history:  # under torchrun, only the first process has one
+        return
     warn(f"The model is in {out}")
     best = state.best_record
     if not best["step"]:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from holoqa.datasets.answers import as_text, read_claims
+from holoqa.datasets.disk_counter import DiskCounter
 from holoqa.datasets.examples import Example, Reference
 from holoqa.datasets.offsets import locate
 from holoqa.datasets.records import Record
@@ -30,14 +31,18 @@ class Outcome:
     warnings: list[str] = field(default_factory=list)
 
 
-def check_records(records: Iterable[Record]) -> Iterator[Outcome]:
-    """Yield each record's outcome, under an id that no other has."""
-    n_uses: Counter[str] = Counter()
+def check_records(
+    records: Iterable[Record], n_uses: Counter[str] | DiskCounter
+) -> Iterator[Outcome]:
+    """Yield each record's outcome, under an id that no other has.
+
+    :param n_uses: Empty; it is where the ids are remembered.
+    """
     for number, record in enumerate(records, 1):
         stated = "" if record.id is None else str(record.id).strip()
         stated = stated or f"question-{number}"
         outcome = Outcome(stated)
-        while outcome.id in n_uses:
+        while n_uses[outcome.id]:
             n_uses[stated] += 1
             outcome.id = f"{stated}#{n_uses[stated]}"
         n_uses[outcome.id] = 1

@@ -32,6 +32,9 @@ class Rejection:
     id: str
     reason: str
 
+    def __str__(self) -> str:
+        return f"{self.id}: {self.reason}"
+
 
 @dataclass(frozen=True, slots=True)
 class Dataset:

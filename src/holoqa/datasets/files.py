@@ -1,11 +1,14 @@
 """Read files of questions and of predictions."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import closing
 from itertools import chain
 from pathlib import Path
 
-from holoqa.datasets.checking import check_records
+from holoqa.datasets.checking import Outcome, check_records
+from holoqa.datasets.disk_counter import DiskCounter
 from holoqa.datasets.examples import Dataset, Example, Rejection
 from holoqa.datasets.json_layouts import json_records
 from holoqa.datasets.json_values import parse_values
@@ -22,7 +25,7 @@ def read_dataset(path: str | Path) -> Dataset:
 
     :raises HoloQAError: If the file is damaged, past a limit, or not question-answering data.
     """
-    outcomes = list(check_records(_sharing_contexts(_read_records(Path(path)))))
+    outcomes = list(check_records(_sharing_contexts(_read_records(Path(path))), Counter()))
     labelled = any(outcome.labelled for outcome in outcomes)
     examples, rejected, unlocated = [], [], []
     for outcome in outcomes:
@@ -42,10 +45,16 @@ def stream_questions(path: str | Path) -> Iterator[Example | Rejection]:
     """Yield, in order, each question that can be asked and a rejection for each that cannot.
 
     The examples are :func:`read_dataset`'s ``examples`` and ``unlocated``. Any format is accepted;
-    of JSON Lines, only one block and the ids seen so far are held in memory.
+    JSON Lines are read in constant memory.
     """
-    for outcome in check_records(_read_records(Path(path))):
+    for outcome in stream_outcomes(Path(path)):
         yield outcome.example or Rejection(outcome.id, outcome.problem)
+
+
+def stream_outcomes(path: Path) -> Iterator[Outcome]:
+    """Yield what becomes of each of a file's records, in order."""
+    with closing(DiskCounter()) as n_uses:
+        yield from check_records(_read_records(path), n_uses)
 
 
 def read_predictions(path: str | Path) -> dict[str, str]:

@@ -4,20 +4,29 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from holoqa.datasets.examples import Example
+from holoqa.reading.answer import Answer
 from holoqa.reading.reader import Reader
 
 _GROUP = 512  # questions in memory at a time
 
 
-def predict(
+def best_answers(
     reader: Reader, examples: Iterable[Example], min_score: float | None
-) -> Iterator[tuple[str, str]]:
-    """Yield each example's id and answer, in order, with "" for no answer."""
+) -> Iterator[tuple[str, Answer | None]]:
+    """Yield each example's id and best answer, in order."""
     remaining = iter(examples)
     while group := list(islice(remaining, _GROUP)):
         found = reader.ask_many([(one.question, one.context) for one in group], min_score=min_score)
         for example, answers in zip(group, found, strict=True):
-            yield example.id, answers[0].answer if answers else ""
+            yield example.id, answers[0] if answers else None
+
+
+def predict(
+    reader: Reader, examples: Iterable[Example], min_score: float | None
+) -> Iterator[tuple[str, str]]:
+    """Yield each example's id and the text of its answer, with "" for no answer."""
+    for key, found in best_answers(reader, examples, min_score):
+        yield key, found.answer if found else ""
 
 
 def threshold_for(examples: Iterable[Example], min_score: float | None) -> float | None:
