@@ -14,6 +14,8 @@ from holoqa.training.presets import PRESETS
 ARCHITECTURES = {name: preset.architecture for name, preset in PRESETS.items()} | {
     name: PRESETS["default"].with_network(**changes).architecture
     for name, changes in {
+        "fusion": {"network": "fusion"},
+        "odd width": {"width": 30},
         "feature slots": {"features": "slots"},
         "no features": {"features": "none"},
         "one-hot": {"formula": None},

@@ -15,6 +15,7 @@ from torch import Tensor, nn
 
 from holoqa.nn.networks import Network
 from holoqa.reading.batch import Batch, Side
+from holoqa.runtime import open_session
 
 
 def export_graph(
@@ -24,10 +25,10 @@ def export_graph(
     outputs: Sequence[str],
     metadata: Mapping[str, str] | None = None,
 ) -> bytes:
-    """Trace ``module`` on ``inputs``, fold its constants, and quantise its weights."""
+    """Trace ``module`` on ``inputs``; fold its constants, quantise, and fuse its steps."""
     with TemporaryDirectory() as folder, warnings.catch_warnings():
         warnings.simplefilter("ignore")  # tracing warns of shapes that we mean to be fixed
-        traced, folded, quantised = (Path(folder) / f"{stage}.onnx" for stage in range(3))
+        traced, folded, quantised, fused = (Path(folder) / f"{stage}.onnx" for stage in range(4))
         torch.onnx.export(
             module.eval(),
             tuple(torch.tensor(array) for array in inputs.values()),
@@ -62,7 +63,12 @@ def export_graph(
             )
         finally:
             logging.disable(logging.NOTSET)
-        graph = onnx.load(quantised)
+        open_session(quantised.read_bytes(), fused)
+        graph = onnx.load(fused)
+    # The runtime lists every set of operators that it knows, and an older one may not know them.
+    used = {node.domain for node in graph.graph.node}
+    for unused in [one for one in graph.opset_import if one.domain not in used]:
+        graph.opset_import.remove(unused)
     onnx.helper.set_model_props(graph, dict(metadata or {}))
     return graph.SerializeToString()
 

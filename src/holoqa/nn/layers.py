@@ -20,11 +20,14 @@ class Prediction:
     :param start: The log-probability that each token begins the answer, ``(batch, length)``.
     :param end: The same for its last token.
     :param answerable: The log-odds that the passage holds an answer, ``(batch,)``.
+    :param states: For imitating a teacher, if the network can: the question's last states, then
+        the passage's early, middle and late ones, each ``(batch, length, width)``.
     """
 
     start: Tensor
     end: Tensor
     answerable: Tensor
+    states: tuple[Tensor, ...] = ()
 
 
 class BiLSTM(nn.Module):
@@ -87,6 +90,18 @@ class AttentionPool(nn.Module):
         return attend(self.score(states).transpose(1, 2), states, mask)
 
 
+class Doubt(nn.Sequential):
+    """A score for "no answer" that competes with the tokens', from the likeliest answer."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__(nn.Linear(3 * width, width), nn.ReLU(), nn.Linear(width, 1))
+
+    def answerable(self, start: Tensor, end: Tensor, question: Tensor, answer: Tensor) -> Tensor:
+        """Return log-odds from ``(batch, length)`` scores and ``(batch, 1, width)`` summaries."""
+        doubt = self(torch.cat([question, answer, question * answer], dim=-1)).view(-1)
+        return (start.logsumexp(-1) + end.logsumexp(-1)) / 2 - doubt
+
+
 def hide_padding(scores: Tensor, mask: Mask) -> Tensor:
     """Push ``(batch, ..., length)`` scores at padding so low that a softmax ignores them."""
     if mask is None:
@@ -98,6 +113,19 @@ def hide_padding(scores: Tensor, mask: Mask) -> Tensor:
 def attend(scores: Tensor, values: Tensor, mask: Mask) -> Tensor:
     """Average ``(..., length, width)`` values by the softmax of ``(..., n, length)`` scores."""
     return hide_padding(scores, mask).softmax(-1) @ values
+
+
+def attend_with_heads(
+    queries: Tensor, keys: Tensor, values: Tensor, mask: Mask, n_heads: int
+) -> Tensor:
+    """Scaled dot-product attention from ``(batch, n, width)`` to ``(batch, length, width)``."""
+    n_rows, width = int(queries.shape[0]), int(queries.shape[2])  # constants, once exported
+    queries, keys, values = (
+        one.view(n_rows, -1, n_heads, width // n_heads).transpose(1, 2)
+        for one in (queries, keys * (width // n_heads) ** -0.5, values)
+    )
+    found = attend(queries @ keys.transpose(2, 3), values, mask)
+    return found.transpose(1, 2).reshape(n_rows, -1, width)
 
 
 def point(states: Tensor, query: Tensor, mask: Mask) -> Tensor:

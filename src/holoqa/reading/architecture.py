@@ -13,7 +13,7 @@ from holoqa.text.tokens import Labels
 class Architecture:
     """The settings that a network is built from.
 
-    :param network: The small fusion reader, or DrQA's Document Reader.
+    :param network: One of the two small readers, or DrQA's Document Reader.
     :param width: The size of a state, both directions together.
     :param formula: How tags are bound to words. With ``None`` they are one-hot inputs instead.
     :param slots: Which of the annotator's tags are used.
@@ -22,7 +22,7 @@ class Architecture:
     :param n_tuned: How many of the commonest question words have their vectors trained.
     """
 
-    network: Literal["fusion", "drqa"] = "fusion"
+    network: Literal["coattention", "fusion", "drqa"] = "coattention"
     width: int = 128
     dropout: float = 0.1
     formula: Formula | None = CORRECTED

@@ -11,7 +11,7 @@ from holoqa.reading.architecture import Architecture
 from holoqa.reading.calibration import Calibration
 
 FILE_NAME = "config.json"
-FORMAT, VERSION = "holoqa model", 1
+FORMAT, VERSION = "holoqa model", 2
 
 
 @dataclass(frozen=True, kw_only=True)

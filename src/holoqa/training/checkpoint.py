@@ -13,7 +13,7 @@ from holoqa.errors import HoloQAError
 from holoqa.storage import replacing
 
 FILE_NAME = "checkpoint.safetensors"
-VERSION = 1
+VERSION = 2
 _TENSOR_GROUPS = ("weights", "optimiser", "best")
 
 
@@ -25,6 +25,7 @@ class Checkpoint:
     :param seconds: Time spent in training steps.
     :param losses: The loss of each step since the last validation.
     :param history: One record for each validation.
+    :param optimiser: All that only training needs.
     :param best: The weights with the best validation F1 so far.
     """
 

@@ -1,5 +1,7 @@
 """Where training runs, and in what precision."""
 
+import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -8,6 +10,8 @@ from typing import Self
 import torch
 
 from holoqa.errors import HoloQAError
+
+_N_FEEDERS = 3
 
 
 @dataclass(frozen=True)
@@ -21,6 +25,8 @@ class Hardware:
     def find(cls, name: str | None = None) -> Self:
         """Take the named device, or else CUDA if there is one; use bfloat16 where it is native."""
         name = name or ("cuda" if torch.cuda.is_available() else "cpu")
+        if name == "cuda" and "LOCAL_RANK" in os.environ:  # torchrun: one GPU for each process
+            name = f"cuda:{os.environ['LOCAL_RANK']}"
         if name == "cpu":
             able = torch.cpu.get_capabilities()
             return cls(torch.device(name), bool(able.get("avx512_bf16") or able.get("amx_bf16")))
@@ -28,6 +34,11 @@ class Hardware:
         if name not in gpus and not (gpus and name == "cuda"):
             raise HoloQAError(f"no device named {name!r}; choose from {', '.join(['cpu', *gpus])}")
         return cls(torch.device(name), torch.cuda.is_bf16_supported(including_emulation=False))
+
+    @property
+    def n_feeders(self) -> int:
+        """How many processes should make batches ahead: none where training needs the cores."""
+        return _N_FEEDERS if self.device.type == "cuda" and sys.platform == "linux" else 0
 
     def autocast(self) -> torch.autocast:
         """Return the context in which to multiply matrices."""

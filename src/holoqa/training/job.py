@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Self
@@ -30,12 +31,17 @@ from holoqa.training.card import model_card
 from holoqa.training.checkpoint import Checkpoint
 from holoqa.training.folder import claimed
 from holoqa.training.hardware import Hardware, flushing_denormals
+from holoqa.training.imitation import Imitation
 from holoqa.training.learner import Learner
 from holoqa.training.prepared import Prepared, prepare
 from holoqa.training.presets import FINE_TUNING, Preset
 from holoqa.training.sampler import Sampler
+from holoqa.training.teaching import Teaching
+from holoqa.training.team import Team
 from holoqa.training.validation import Validator
 from holoqa.vectors.table import UNKNOWN, WordVectors, bundled_vectors
+
+_DEFAULT_NETWORKS = ("fusion", "coattention")  # in formats 1 and 2
 
 
 @dataclass(frozen=True)
@@ -43,12 +49,14 @@ class Job:
     """What to train.
 
     :param parent: The model to start from, if any.
+    :param teacher: A folder with a larger model's output on the examples, to learn from as well.
     """
 
     preset: Preset
     annotator: Annotator
     vectors: WordVectors
     parent: Model | None = None
+    teacher: Path | None = None
 
     @classmethod
     def fine_tuning(cls, parent: Model) -> Self:
@@ -96,38 +104,47 @@ def train(
 
     :param validation: By default, documents held out from ``examples``.
     :param resume: Whether to go on from the checkpoint in ``folder``, if it has one.
-    :returns: The run's final state, which has its history.
+    :returns: The run's final state. Under ``torchrun``, only the first process's has a history.
     """
     hardware = Hardware.find(device)
     if validation is None:
         examples, validation = hold_out(examples)
     _check(job, examples)
-    with claimed(folder, resume), flushing_denormals():
-        return _train(job, examples, validation, folder, hardware)
+    team = Team.join(hardware)
+    with claimed(folder, resume) if team.is_leader else nullcontext(), flushing_denormals():
+        if team.is_leader:
+            notify(
+                f"Training on {len(examples):,} questions, validating on {len(validation):,} "
+                f"({hardware}{f', {team.size} processes' if team.size > 1 else ''})"
+            )
+        parts = (prepare(part, job.annotator, job.vectors) for part in (examples, validation))
+        state = _train(job, *parts, folder=folder, hardware=hardware, team=team)
+    team.wait()  # for the model to be written
+    return state
 
 
 def _train(
-    job: Job,
-    examples: Sequence[Example],
-    validation: Sequence[Example],
-    folder: Path,
-    hardware: Hardware,
+    job: Job, data: Prepared, held_out: Prepared, *, folder: Path, hardware: Hardware, team: Team
 ) -> Checkpoint:
-    notify(
-        f"Training on {len(examples):,} questions, validating on {len(validation):,} ({hardware})"
-    )
-    data, held_out = (prepare(part, job.annotator, job.vectors) for part in (examples, validation))
-
-    job, schedule = job.fitted_to(data), job.preset.schedule
-    sampler = Sampler(data, job.vectors, job.preset)
-    n_steps = math.ceil(schedule.epochs * sampler.steps_per_epoch)
-    learner = Learner(job.network(data), schedule, n_steps, hardware)
+    job = job.fitted_to(data)
     state = Checkpoint(_settings(job, data, held_out))
-    if (folder / checkpoint.FILE_NAME).exists():
-        state = _resumed(folder, state.settings, learner)
-    if (folder / config_file.FILE_NAME).exists():
-        notify(f"The run in {folder} has already finished")
+    if team.is_leader and (folder / checkpoint.FILE_NAME).exists():
+        job, state = _resumed(job, folder, state.settings)
+    if team.total(team.is_leader and (folder / config_file.FILE_NAME).exists()):
+        if team.is_leader:
+            notify(f"The run in {folder} has already finished")
         return state
+
+    schedule, width = job.preset.schedule, job.preset.architecture.width
+    teaching = Teaching(job.teacher, data) if job.teacher else None
+    imitation = Imitation(width, teaching.n_components, schedule.seed) if teaching else None
+    sampler = Sampler(data, job.vectors, job.preset, teaching, team)
+    n_steps = math.ceil(schedule.epochs * sampler.steps_per_epoch)
+    learner = Learner(job.network(data), schedule, n_steps, hardware, imitation, team)
+    state.step = int(team.total(state.step))  # only the leader has read the checkpoint
+    if weights := team.share(state.weights):
+        learner.network.load_state_dict(weights)
+        learner.load_training_state(team.share(state.optimiser))
 
     network, validator = learner.network, Validator(held_out, job.vectors, job.preset, hardware)
     prior = job.parent.config.calibration if job.parent else Calibration()
@@ -139,8 +156,9 @@ def _train(
         state,
         folder,
     )
-    network.load_state_dict(state.best)
-    _store(job, network, calibrate(network, validator, prior), data, state, folder)
+    if team.is_leader:
+        network.load_state_dict(state.best)
+        _store(job, network, calibrate(network, validator, prior), data, state, folder)
     return state
 
 
@@ -150,6 +168,8 @@ def _check(job: Job, examples: Sequence[Example]) -> None:
     for name in ("epochs", "batch_size", "rate"):
         if not 0 < getattr(schedule, name) < math.inf:
             raise HoloQAError(f"{name} must be above 0, not {getattr(schedule, name)}")
+    if job.teacher and job.preset.architecture.network != "coattention":
+        raise HoloQAError("only the default network can learn from a teacher")
     if not any(example.references for example in examples):
         raise HoloQAError("there is no question with an answer to train on")
     if job.preset.architecture.network == "drqa" and not all(one.references for one in examples):
@@ -165,22 +185,29 @@ def _settings(job: Job, data: Prepared, held_out: Prepared) -> dict[str, Any]:
         "annotator": job.annotator.identity,
         "vectors": job.vectors.name,
         "starting model": job.parent and job.parent.config.checksums[WEIGHTS],
+        "distilled": job.teacher is not None,
         "training data": f"{len(data.examples):,} questions ({data.fingerprint[:12]})",
         "validation data": f"{len(held_out.examples):,} questions ({held_out.fingerprint[:12]})",
     }
     return json.loads(json.dumps(settings))  # as a checkpoint gives them back
 
 
-def _resumed(folder: Path, settings: dict[str, Any], learner: Learner) -> Checkpoint:
+def _resumed(job: Job, folder: Path, settings: dict[str, Any]) -> tuple[Job, Checkpoint]:
     state = Checkpoint.load(folder)
-    for name, then in state.settings.items():
+    began = state.settings
+    if "distilled" not in began and (began["network"], settings["network"]) == _DEFAULT_NETWORKS:
+        # A run begun in format 1 keeps the default network, or the bundled model, of its day.
+        settings = settings | {"network": began["network"]}
+        if job.parent and began["starting model"]:
+            settings |= {name: began[name] for name in ("dropout", "starting model")}
+        preset = job.preset.with_network(network=settings["network"], dropout=settings["dropout"])
+        job = replace(job, preset=preset, parent=None)
+    for name, then in ({"distilled": False} | began).items():
         if settings[name] != then:
             raise HoloQAError(
                 f"cannot resume {folder}: {name} was {then} and is now {settings[name]}"
             )
-    learner.network.load_state_dict(state.weights)
-    learner.load_optimiser_state(state.optimiser)
-    return state
+    return job, state
 
 
 def _store(

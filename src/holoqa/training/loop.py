@@ -11,6 +11,7 @@ from statistics import fmean
 from holoqa.datasets.metrics import Scores
 from holoqa.progress import notify, track
 from holoqa.training.checkpoint import Checkpoint
+from holoqa.training.feeding import feed
 from holoqa.training.learner import Learner
 from holoqa.training.sampler import Sampler
 
@@ -25,11 +26,11 @@ def run(
     state: Checkpoint,
     folder: Path,
 ) -> None:
-    """Train from ``state`` to the last step, keeping ``state`` and its file up to date.
+    """Train from ``state`` to the last step; the leader keeps ``state`` and its file up to date.
 
     Ctrl-C ends the step in hand and saves before it is raised.
     """
-    network, per_epoch = learner.network, sampler.steps_per_epoch
+    network, team, per_epoch = learner.network, learner.team, sampler.steps_per_epoch
 
     def record() -> None:
         scores = validate()
@@ -45,30 +46,39 @@ def run(
         )
 
     def save() -> float:
-        state.weights, state.optimiser = network.state_dict(), learner.optimiser_state()
+        state.weights, state.optimiser = network.state_dict(), learner.training_state()
         state.save(folder)
         return time.monotonic()
 
-    if not state.history:  # so that fine-tuning never ends worse than it began
-        record()
-    saved_at = save()
+    steps = range(state.step, learner.n_steps)
+    lessons = feed(sampler, steps, learner.hardware.n_feeders)
+    if team.is_leader:
+        if not state.history:  # so that fine-tuning never ends worse than it began
+            record()
+        saved_at = save()
+        lessons = track(lessons, "Training", steps.stop, steps.start)
     with _deferred_interrupt() as interrupted:
-        for step in track(
-            range(state.step, learner.n_steps), "Training", learner.n_steps, state.step
-        ):
-            began = time.monotonic()
-            state.losses.append(learner.learn(sampler.lesson(step), step))
-            state.seconds += time.monotonic() - began
-            state.step = step + 1
-            is_due = state.step * validations_per_epoch % per_epoch < validations_per_epoch
-            if is_due := is_due or state.step == learner.n_steps:
-                record()
-            if is_due or began - saved_at > _SECONDS_BETWEEN_CHECKPOINTS:
-                saved_at = save()
-            if interrupted.is_set():
-                save()
-                notify(f"Saved at step {state.step:,}. To go on, repeat the command with --resume.")
+        began = time.monotonic()
+        for step, lesson in zip(steps, lessons, strict=True):
+            loss = learner.learn(lesson, step)
+            must_stop = team.total(interrupted.is_set())
+            if team.is_leader:
+                state.losses.append(loss)
+                state.seconds += time.monotonic() - began
+                state.step = step + 1
+                is_due = state.step * validations_per_epoch % per_epoch < validations_per_epoch
+                if is_due := is_due or state.step == learner.n_steps:
+                    record()
+                if is_due or must_stop or began - saved_at > _SECONDS_BETWEEN_CHECKPOINTS:
+                    saved_at = save()
+                if must_stop:
+                    notify(
+                        f"Saved at step {state.step:,}. To go on, repeat the command with --resume."
+                    )
+            if must_stop:
+                team.wait()
                 raise KeyboardInterrupt
+            began = time.monotonic()
 
 
 @contextmanager

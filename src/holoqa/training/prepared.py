@@ -9,6 +9,7 @@ from itertools import count
 from typing import Any
 
 import numpy as np
+from filelock import FileLock
 from safetensors import SafetensorError
 from safetensors.numpy import load_file, save_file
 
@@ -72,12 +73,13 @@ def prepare(examples: Sequence[Example], annotator: Annotator, vectors: WordVect
     for example in examples:
         digest.update(ascii(example).encode())
     path = cache_folder() / "prepared" / f"{digest.hexdigest()[:32]}.safetensors"
-    with suppress(OSError, SafetensorError):
-        return Prepared(examples, path.stem, **load_file(path))
-    arrays = _arrays(examples, annotator, vectors)
     path.parent.mkdir(mode=0o700, exist_ok=True)
-    with replacing(path) as temporary:
-        save_file(arrays, temporary)
+    with FileLock(path.with_suffix(".lock")):  # of several processes, one does the work
+        with suppress(OSError, SafetensorError):
+            return Prepared(examples, path.stem, **load_file(path))
+        arrays = _arrays(examples, annotator, vectors)
+        with replacing(path) as temporary:
+            save_file(arrays, temporary)
     return Prepared(examples, path.stem, **arrays)
 
 

@@ -2,13 +2,15 @@
 
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
-from holoqa.arrays import Ints
 from holoqa.reading.batch import Batch, Encoded
 from holoqa.training.prepared import NO_SPAN, Prepared
 from holoqa.training.presets import Preset
+from holoqa.training.teaching import Targets, Teaching
+from holoqa.training.team import ALONE, Team
 from holoqa.training.wrong_passages import NONE, STRANGER
 from holoqa.vectors.table import PADDING, UNKNOWN, WordVectors
 
@@ -16,23 +18,37 @@ LENGTH_MULTIPLE = 16  # for each new shape, the CPU's math library compiles and 
 _LENGTH_BAND = 4  # passages this close in length are batched in any order
 _RARE_COUNT = 20  # a word seen this often is dropped half as much as one never seen
 _PAIR = np.dtype(
-    [(name, np.int64) for name in ("question", "passage", "low", "high")] + [("span", np.int64, 2)]
+    [(name, np.int64) for name in ("example", "question", "passage", "low", "high")]
+    + [("span", np.int64, 2)]
 )
 
 
 @dataclass(frozen=True)
 class Lesson:
-    """A batch with each answer's first and last token, ``(batch, 2)``; negative if it has none."""
+    """One process's part of a step, as arrays or tensors.
+
+    :param spans: Each answer's first and last token, ``(batch, 2)``; negative if it has none.
+    :param weight: What each pair counts for, so that the mean over processes is the step's mean.
+    """
 
     batch: Batch
-    spans: Ints
+    spans: Any
+    weight: float
+    targets: Targets | None
 
 
 class Sampler:
     """Cuts each epoch into batches of passages of similar length, anew every time."""
 
-    def __init__(self, data: Prepared, vectors: WordVectors, preset: Preset) -> None:
-        self._data, self._vectors = data, vectors
+    def __init__(
+        self,
+        data: Prepared,
+        vectors: WordVectors,
+        preset: Preset,
+        teaching: Teaching | None = None,
+        team: Team = ALONE,
+    ) -> None:
+        self._data, self._vectors, self._teaching, self._team = data, vectors, teaching, team
         self._schedule, self._window = preset.schedule, preset.window
         self._with_wrong = np.flatnonzero((data.wrong != NONE).any(axis=1))
         self._n_wrong = round(self._schedule.wrong_passages * len(self._with_wrong))
@@ -51,15 +67,20 @@ class Sampler:
     def lesson(self, step: int) -> Lesson:
         """Return the batch of one step, counted from the start of training."""
         epoch, position = divmod(step, self.steps_per_epoch)
-        plan = self._epoch(epoch)[position]
+        whole, rank, size = self._epoch(epoch)[position], self._team.rank, self._team.size
+        # A process that is left without a pair must still take part, so it reads one for nothing.
+        plan, share = (whole[rank::size], size) if rank < len(whole) else (whole[:1], 0)
         pairs: list[tuple[Encoded, Encoded]] = [
             (self._data.text(question), self._data.text(passage)[low:high])
-            for question, passage, low, high, _ in plan.tolist()
+            for _, question, passage, low, high, _ in plan.tolist()
         ]
         batch = Batch.of(pairs, self._vectors, LENGTH_MULTIPLE)
         if self._schedule.word_dropout:
             self._drop_words(batch, np.random.default_rng((self._schedule.seed, epoch, position)))
-        return Lesson(batch, plan["span"] - plan["low"][:, None])
+        targets = None
+        if self._teaching:
+            targets = self._teaching.targets(batch, plan["example"], plan["low"], plan["high"])
+        return Lesson(batch, plan["span"] - plan["low"][:, None], share / len(whole), targets)
 
     def _plan(self, epoch: int) -> list[np.ndarray]:
         data, schedule = self._data, self._schedule
@@ -73,6 +94,7 @@ class Sampler:
         plan = np.zeros(len(examples), _PAIR)
         is_casual = generator.random(len(plan)) < schedule.casual_questions
         plan["question"] = data.questions[examples, is_casual.astype(int)]
+        plan["example"] = np.r_[: len(data.examples), np.full(len(wrong), NONE)]
         plan["passage"] = np.r_[data.passages, wrong]
         plan["span"] = np.r_[data.spans, np.tile(NO_SPAN, (len(wrong), 1))]
         first, last = plan["span"].T
@@ -109,8 +131,7 @@ class Sampler:
 
     def _drop_words(self, batch: Batch, generator: np.random.Generator) -> None:
         """Make rare words unknown, in question and passage alike, as new words will be."""
-        seen = np.union1d(batch.question.words, batch.passage.words)
-        dropped = seen[generator.random(len(seen)) < self._drop_chance[seen]]
+        slope, shift = generator.random(2)  # a word's draw is the same in every process
         for side in (batch.question, batch.passage):
-            lost = np.isin(side.words, dropped)
+            lost = (slope * side.words + shift) % 1 < self._drop_chance[side.words]
             side.words[lost], side.vectors[lost] = UNKNOWN, 0

@@ -1,0 +1,75 @@
+import os
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import torch
+
+from holoqa import Reader
+from holoqa.nn.networks import as_tensors
+from holoqa.training.checkpoint import Checkpoint
+from holoqa.training.feeding import feed
+from holoqa.training.prepared import prepare
+from holoqa.training.presets import PRESETS
+from holoqa.training.sampler import Sampler
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs fork, and loopback's name")
+MEMBER = Path(__file__).with_name("member.py")
+
+
+def launch(n_processes, *arguments):
+    command = [sys.executable]
+    if n_processes > 1:
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            port = probe.getsockname()[1]
+        command += ["-m", "torch.distributed.run", f"--nproc-per-node={n_processes}"]
+        command += ["--master-addr=127.0.0.1", f"--master-port={port}"]
+    environment = os.environ | {"GLOO_SOCKET_IFNAME": "lo", "OMP_NUM_THREADS": "1"}
+    command += map(str, arguments)
+    return subprocess.run(command, env=environment, capture_output=True, text=True, timeout=240)
+
+
+@pytest.mark.parametrize("batch_size", [15, 1], ids=["uneven shares", "an idle process"])
+def test_two_processes_make_the_update_of_one(toy_file, tmp_path, batch_size):
+    for n_processes in (1, 2):
+        result = launch(n_processes, MEMBER, toy_file, tmp_path / str(n_processes), batch_size, 1)
+        assert result.returncode == 0, result.stderr
+    one, two = (Checkpoint.load(tmp_path / name) for name in "12")
+    assert one.step == two.step == 1
+    assert two.history[-1]["loss"] == pytest.approx(one.history[-1]["loss"], rel=1e-5)
+    # The optimisers' running means hold the gradient at its own scale, which the weights do not.
+    assert max(tensor.abs().max() for tensor in one.optimiser.values() if tensor.ndim) > 0.01
+    torch.testing.assert_close(two.optimiser, one.optimiser, atol=1e-6, rtol=1e-3)
+    # Adam makes a full step of a gradient that is only rounding error, as a softmax's bias has.
+    gaps = torch.cat([(two.weights[name] - one.weights[name]).flatten() for name in one.weights])
+    assert (gaps.abs() > 0.01 * one.settings["rate"]).float().mean() < 0.002
+
+
+def test_processes_stop_together_and_resume_exactly(toy_file, tmp_path):
+    unbroken, broken = tmp_path / "unbroken", tmp_path / "broken"
+    launch(2, MEMBER, toy_file, unbroken, 8, 6)
+    assert launch(2, MEMBER, toy_file, broken, 8, 6, 2).stderr.count("Saved at step 3.") == 1
+    assert launch(2, MEMBER, toy_file, broken, 8, 6).returncode == 0
+    weights = (Checkpoint.load(folder).weights for folder in (broken, unbroken))
+    torch.testing.assert_close(*weights, atol=1e-6, rtol=0)
+    assert not (tmp_path / "unused").exists()
+
+
+def test_the_command_trains_under_torchrun_and_reports_once(toy_file, tmp_path):
+    options = "--out", tmp_path, "--epochs", 1, "--device", "cpu"
+    result = launch(2, "-m", "holoqa", "train", toy_file, *options)
+    assert result.returncode == 0, result.stderr
+    assert (result.stdout.count("validation F1"), result.stderr.count("2 processes")) == (1, 1)
+    assert Reader.load(tmp_path).ask("Which code?", "The code is 12.", min_score=0)
+
+
+def test_lessons_made_ahead_are_the_same_lessons(reader, toy_examples):
+    model = reader.model
+    data = prepare(toy_examples, model.annotator, model.vectors)
+    sampler, steps = Sampler(data, model.vectors, PRESETS["default"]), range(2, 9)
+    for step, ahead in zip(steps, feed(sampler, steps, n_workers=2), strict=True):
+        expected = as_tensors(sampler.lesson(step))
+        torch.testing.assert_close(vars(ahead.batch.passage), vars(expected.batch.passage))
+        assert torch.equal(ahead.spans, expected.spans)

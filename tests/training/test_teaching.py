@@ -1,0 +1,103 @@
+import os
+import signal
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from torch.nn.functional import cross_entropy
+
+from holoqa import HoloQAError
+from holoqa.nn.networks import as_tensors, predict
+from holoqa.text.tokeniser import tokenise
+from holoqa.training.job import Job, train
+from holoqa.training.objective import Objective
+from holoqa.training.prepared import prepare
+from holoqa.training.presets import PRESETS
+from holoqa.training.sampler import Sampler
+from holoqa.training.teaching import Teaching
+
+PRESET = PRESETS["default"].with_network(width=32).with_schedule(batch_size=8, rate=0.01)
+
+
+@pytest.fixture(scope="module")
+def teacher(reader, toy_examples, tmp_path_factory):
+    """Its states spell out each word's row, and it points just before the reference answer."""
+    logits, rows = [], []
+    for one in toy_examples:
+        question, (context, starts, _) = tokenise(one.question)[0], tokenise(one.context)
+        logits += [0] * len(question) + list(20 * np.roll(starts == one.references[0].start, -1))
+        rows += list(reader.model.vectors.rows(question + context))
+    states = (np.array(rows)[:, None, None] + np.arange(4)[:, None] + np.arange(3)) % 49 - 24
+    folder = tmp_path_factory.mktemp("teacher")
+    np.save(folder / "logits.npy", np.array([logits, logits], np.float16).T)
+    np.save(folder / "states.npy", states.astype(np.int8))
+    return folder
+
+
+@pytest.fixture
+def job(reader, teacher):
+    return Job(PRESET, reader.model.annotator, reader.model.vectors, teacher=teacher)
+
+
+def test_targets_follow_their_tokens_through_cropping_and_padding(job, toy_examples):
+    data = prepare(toy_examples, job.annotator, job.vectors)
+    preset = PRESET.with_schedule(cropped_passages=0.6, casual_questions=0.5, word_dropout=0)
+    sampler = Sampler(data, job.vectors, preset, Teaching(job.teacher, data))
+    for step in range(sampler.steps_per_epoch):
+        lesson = sampler.lesson(step)
+        targets, rows = lesson.targets, np.flatnonzero(lesson.spans[:, 0] >= 0)
+        assert targets.rows.tolist() == rows.tolist()
+        assert (targets.logits.argmax(-1) == lesson.spans[rows] - 1).all()
+        for side in ("question", "passage"):
+            words, states = getattr(lesson.batch, side).words[rows], getattr(targets, side)
+            assert (states[:, :, 0, 0] == words % 49 - 24)[words > 0].all()
+
+
+def test_a_reader_learns_the_teachers_states(job, toy_examples, tmp_path):
+    job = replace(job, preset=PRESET.with_schedule(epochs=4))
+    history = train(job, toy_examples, tmp_path, validation=toy_examples[:1], device="cpu").history
+    assert history[-1]["loss"] < history[1]["loss"] / 2
+
+
+@torch.no_grad()
+def test_the_span_loss_is_half_the_references_and_half_the_teachers(job, toy_examples):
+    data = prepare(toy_examples, job.annotator, job.vectors)
+    preset = PRESET.with_schedule(wrong_passages=0, unrelated_snippets=0)
+    lesson = as_tensors(Sampler(data, job.vectors, preset, Teaching(job.teacher, data)).lesson(0))
+    network = job.network(data).eval()
+    prediction, expected = predict(network, lesson.batch), 0
+    for side, logits in enumerate((prediction.start, prediction.end)):
+        taught = (lesson.targets.logits[:, side] / 2).softmax(-1)
+        expected += cross_entropy(logits, lesson.spans[:, side]) / 2
+        expected += 4 * cross_entropy(logits / 2, taught) / 2
+    expected -= prediction.answerable.sigmoid().log().mean()
+    torch.testing.assert_close(Objective(network, None)(lesson, 0), expected)
+
+
+def test_a_taught_run_resumes_exactly(job, toy_examples, tmp_path, monkeypatch):
+    job = replace(job, preset=PRESET.with_schedule(epochs=1))
+    settings = {"validation": toy_examples[:3], "resume": True, "device": "cpu"}
+    unbroken, lesson = train(job, toy_examples, tmp_path / "unbroken", **settings), Sampler.lesson
+
+    def interrupting(self, step):
+        if step == 4:
+            os.kill(os.getpid(), signal.SIGINT)
+        return lesson(self, step)
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(Sampler, "lesson", interrupting)
+        train(job, toy_examples, tmp_path / "broken", **settings)
+    with pytest.raises(HoloQAError, match="distilled was True"):
+        train(replace(job, teacher=None), toy_examples, tmp_path / "broken", **settings)
+    resumed = train(job, toy_examples, tmp_path / "broken", **settings)
+    torch.testing.assert_close(resumed.weights, unbroken.weights, atol=0, rtol=0)
+
+
+def test_an_unsuitable_teacher_is_refused(job, toy_examples, tmp_path):
+    with pytest.raises(HoloQAError, match="other questions"):
+        train(job, toy_examples[1:], tmp_path, validation=toy_examples[:1])
+    with pytest.raises(HoloQAError, match="does not hold a teacher"):
+        train(replace(job, teacher=tmp_path / "nowhere"), toy_examples, tmp_path)
+    with pytest.raises(HoloQAError, match="default network"):
+        train(replace(job, preset=PRESETS["baseline"]), toy_examples, tmp_path)
