@@ -1,10 +1,7 @@
 """Where holoqa keeps files, and how it writes them safely."""
 
 import os
-import secrets
-import shutil
 import stat
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -61,7 +58,7 @@ def replacing(path: Path) -> Iterator[Path]:
 @contextmanager
 def _renaming(path: Path) -> Iterator[Path]:
     # The suffix stays, since some writers choose their format by it.
-    temporary = path.with_name(f".partial-{secrets.token_hex(8)}{path.suffix}")
+    temporary = path.with_name(f".partial-{os.urandom(8).hex()}{path.suffix}")
     temporary.touch(exist_ok=False)
     try:
         mode = stat.S_IMODE((path if path.exists() else temporary).stat().st_mode)
@@ -77,6 +74,9 @@ def _renaming(path: Path) -> Iterator[Path]:
 
 @contextmanager
 def _copying(stream: Path) -> Iterator[Path]:
+    import shutil  # seldom needed, and every command would wait for them
+    import tempfile
+
     with tempfile.TemporaryDirectory() as folder:
         temporary = Path(folder, stream.name)
         temporary.touch()

@@ -1,5 +1,7 @@
 """The ``holoqa`` command."""
 
+import atexit
+import gc
 import io
 import sys
 from importlib import import_module
@@ -53,6 +55,9 @@ def holoqa(context: click.Context) -> None:
 
 def main() -> None:
     """Run a command; bad input exits with status 2 and one line."""
+    # Imports make many objects and no garbage; searching them is a tenth of a short command.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

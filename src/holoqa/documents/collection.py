@@ -31,7 +31,7 @@ class Collection:
         self.reader = reader
         self._retriever = retriever
         self._scoring = Scoring.load()
-        self._annotate = lru_cache(_N_ANNOTATED)(reader.annotate)
+        self._annotate = lru_cache(_N_ANNOTATED)(lambda text: reader.annotate(text).slimmed())
 
     @classmethod
     def open(cls, *paths: PathName | Iterable[PathName], reader: Reader | None = None) -> Self:

@@ -19,22 +19,28 @@ class Encoded:
     :param words: Rows of the vector table, ``(n_tokens,)``.
     :param tags: ``(n_tokens, n_slots)``
     :param keys: What match features compare, ``(3, n_tokens)``.
+    :param vectors: The words' vectors, if they are at hand, ``(n_tokens, dim)``.
     """
 
     words: Ints
     tags: Ints
     keys: Ints
+    vectors: Floats | None = None
 
     @classmethod
     def of(cls, tokens: Tokens, vectors: WordVectors, key: Callable[[str], int] = hash) -> Self:
         """Encode ``tokens``; texts that are to be compared need the same ``key``."""
-        return cls(vectors.rows(tokens.words, tokens.lowered), tokens.tags, match_keys(tokens, key))
+        keys, lookup = match_keys(tokens, key), tokens.lookup
+        if lookup and lookup.table is vectors:
+            return cls(lookup.rows, tokens.tags, keys, lookup.vectors)
+        return cls(vectors.rows(tokens.words, tokens.lowered), tokens.tags, keys)
 
     def __len__(self) -> int:
         return len(self.words)
 
     def __getitem__(self, part: slice) -> "Encoded":
-        return Encoded(self.words[part], self.tags[part], self.keys[:, part])
+        vectors = None if self.vectors is None else self.vectors[part]
+        return Encoded(self.words[part], self.tags[part], self.keys[:, part], vectors)
 
 
 @dataclass(frozen=True)
@@ -87,9 +93,12 @@ class Batch:
 def _side(
     texts: Sequence[Encoded], features: Sequence[Floats], vectors: WordVectors, multiple: int
 ) -> Side:
+    text = texts[0]
+    if len(texts) == multiple == 1 and text.vectors is not None:  # nothing to pad or look up
+        return Side(text.words[None], text.vectors[None], text.tags[None], features[0][None])
     shape = len(texts), -(-max(map(len, texts)) // multiple) * multiple
     words = np.zeros(shape, np.int64)
-    tags = np.zeros((*shape, texts[0].tags.shape[1]), np.int64)
+    tags = np.zeros((*shape, text.tags.shape[1]), np.int64)
     padded = np.zeros((*shape, len(FEATURES)), np.float32)
     for row, text in enumerate(texts):
         real = row, slice(len(text))

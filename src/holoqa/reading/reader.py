@@ -3,8 +3,7 @@
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -29,6 +28,11 @@ class Annotated:
     text: str
     tokens: Tokens
     encoded: Encoded
+
+    def slimmed(self) -> "Annotated":
+        """Return this without its word vectors, which are most of its size."""
+        tokens, encoded = replace(self.tokens, lookup=None), replace(self.encoded, vectors=None)
+        return Annotated(self.text, tokens, encoded)
 
 
 class Reader:
@@ -104,6 +108,8 @@ class Reader:
         if len(asked) == 1:
             read(*asked)
         else:
+            from concurrent.futures import ThreadPoolExecutor  # a single question starts sooner
+
             with ThreadPoolExecutor(min(os.cpu_count() or 1, _MAX_THREADS)) as pool:
                 list(pool.map(read, asked))
         return results

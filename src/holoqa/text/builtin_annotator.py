@@ -13,7 +13,7 @@ from holoqa.storage import replacing
 from holoqa.text.spelling import SHAPES, shapes, spell
 from holoqa.text.tokeniser import plain, tokenise
 from holoqa.text.tokens import Tokens
-from holoqa.vectors.table import bundled_vectors
+from holoqa.vectors.table import Lookup, bundled_vectors
 
 NAME = "builtin"
 FILE_NAME = "tagger.onnx"
@@ -42,12 +42,14 @@ class BuiltinAnnotator:
             characters = spell(plain(text), starts, ends)
             tags = np.empty((len(words), len(self.labels)), np.int64)
             tags[:, -1] = shapes(characters)
+            vectors = None
             for first in range(0, len(words), _CHUNK):
                 chunk = slice(first, first + _CHUNK)
                 vectors = self._vectors.matrix[rows[chunk]]
                 inputs = {"vectors": vectors, "characters": characters[:, chunk]}
                 tags[chunk, :-1] = self._tagger(inputs)[0]
-            yield Tokens(words, lowered, stemmer.stemWords(lowered), starts, ends, tags)
+            lookup = Lookup(self._vectors, rows, vectors if len(words) <= _CHUNK else None)
+            yield Tokens(words, lowered, stemmer.stemWords(lowered), starts, ends, tags, lookup)
 
     def save(self, folder: Path) -> str:
         """Copy the tagger, so that a model keeps it when a later release bundles another."""

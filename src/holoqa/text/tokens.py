@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Protocol
 
 from holoqa.arrays import Ints
+from holoqa.vectors.table import Lookup
 
 Labels = Mapping[str, Sequence[str]]
 """Each slot's labels, in the order of the tag columns. Label 0 is "", the empty slot."""
@@ -26,6 +27,7 @@ class Tokens:
     :param starts: Offsets in code points, ``(n_tokens,)``.
     :param ends: Exclusive offsets, ``(n_tokens,)``.
     :param tags: Indices into the annotator's labels, ``(n_tokens, n_slots)``.
+    :param lookup: What the annotator found in a vector table, which saves a reader looking again.
     """
 
     words: list[str]
@@ -34,6 +36,7 @@ class Tokens:
     starts: Ints
     ends: Ints
     tags: Ints
+    lookup: Lookup | None = None
 
 
 class Annotator(Protocol):

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from functools import cache
 from itertools import repeat
 from pathlib import Path
@@ -22,6 +22,19 @@ N_RESERVED = 2
 
 FILE_NAME = "vectors.safetensors"
 BUNDLED = Path(__file__).parents[1] / "bundled"
+
+
+@dataclass(frozen=True, slots=True)
+class Lookup:
+    """A text's words in ``table``.
+
+    :param rows: ``(n_words,)``
+    :param vectors: ``(n_words, dim)``, unless the text is too long to keep them.
+    """
+
+    table: "WordVectors"
+    rows: Ints
+    vectors: Floats | None
 
 
 class WordVectors:
