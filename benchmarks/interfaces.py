@@ -8,16 +8,15 @@ import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
-import typer
 from peer import DistilBert
 
 from holoqa import Reader
-from holoqa.datasets.files import read_dataset
+from holoqa.datasets.examples import Example
 from holoqa.text.tokeniser import tokenise
 
 HOLOQA = str(Path(sys.executable).with_name("holoqa"))
@@ -56,9 +55,8 @@ def through_server() -> Iterator[Callable[[str, str], object]]:
             server.terminate()
 
 
-def main(data: Path) -> None:
-    """Cut contexts from the passages of DATA, and print median milliseconds."""
-    examples = read_dataset(data).examples
+def by_length(reader: Reader, examples: Sequence[Example]) -> None:
+    """Cut contexts from the examples' passages, and print median milliseconds."""
     question, text = (
         examples[0].question,
         "\n\n".join(dict.fromkeys(one.context for one in examples)),
@@ -72,14 +70,8 @@ def main(data: Path) -> None:
         print(f"| {name} |", " | ".join(cells), "|")
 
     print("| Tokens |", " | ".join(f"{size:,}" for size in SIZES), "|\n|" + " --- |" * 5)
-    row("Python", Reader.load().ask)
+    row("Python", reader.ask)
     with through_server() as ask:
         row("HTTP", ask)
     row("Command line, start-up included", through_command)
     row("DistilBERT int8, in Python", DistilBert(os.cpu_count() or 1).ask)
-    bare = partial(subprocess.run, [sys.executable, "-c", "import numpy, onnxruntime"], check=True)
-    print(f"\nStarting Python with NumPy and ONNX Runtime alone takes {milliseconds(bare)} ms.")
-
-
-if __name__ == "__main__":
-    typer.run(main)

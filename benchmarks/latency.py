@@ -1,19 +1,16 @@
 """Time text in to answer out, tagging included and nothing cached, beside int8 DistilBERT."""
 
 import os
-import random
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import numpy as np
-import typer
+from chart import Point
 from peer import DistilBert
 
 from holoqa import Reader
 from holoqa.datasets.examples import Example
-from holoqa.datasets.files import read_dataset
 from holoqa.datasets.metrics import score
 
 Ask = Callable[[str, str], str]
@@ -35,11 +32,8 @@ def race(
     return results
 
 
-def main(data: Path, questions: int = 1000, model: Path | None = None) -> None:
-    """Ask a random sample of DATA's questions one at a time, and then all at once."""
-    examples = read_dataset(data).examples
-    sample = random.Random(0).sample(examples, min(questions, len(examples)))
-    reader = Reader.load(model)
+def one_at_a_time(reader: Reader, sample: Sequence[Example]) -> dict[str, Point]:
+    """Print each contestant's accuracy and times, and return them with holoqa's first."""
     contestants: dict[str, Ask] = {
         "holoqa, 1 thread": lambda q, c: reader.ask(q, c, min_score=0)[0].answer
     }
@@ -48,27 +42,30 @@ def main(data: Path, questions: int = 1000, model: Path | None = None) -> None:
 
     print(f"| {len(sample):,} questions | F1 | Mean ms | Median ms | 99th percentile ms |")
     print("| --- | --- | --- | --- | --- |")
-    means = []
+    points = {}
     for name, results in race(contestants, sample).items():
         seconds, answers = zip(*results, strict=True)
         f1 = score(sample, {one.id: answer for one, answer in zip(sample, answers, strict=True)}).f1
-        means.append(1000 * np.mean(seconds))
+        points[name] = Point(1000 * np.mean(seconds), f1)
         median, slow = 1000 * np.percentile(seconds, [50, 99])
-        print(f"| {name} | {f1:.1f} | {means[-1]:.2f} | {median:.2f} | {slow:.2f} |")
-    print(f"\nholoqa is {min(means[1:]) / means[0]:.1f} times as fast as DistilBERT at its best.")
+        print(
+            f"| {name} | {f1:.1f} | {points[name].milliseconds:.2f} | {median:.2f} | {slow:.2f} |"
+        )
+    ours, *theirs = (point.milliseconds for point in points.values())
+    print(f"\nholoqa is {min(theirs) / ours:.1f} times as fast as DistilBERT at its best.")
+    return points
 
+
+def in_bulk(reader: Reader, examples: Sequence[Example], sample: Sequence[Example]) -> None:
+    """Print holoqa's throughput on ``examples``, and the slower peer's on a ``sample`` of them."""
     began = time.perf_counter()
     reader.ask_many((example.question, example.context) for example in examples)
     ours = len(examples) / (time.perf_counter() - began)
-    peer, part = DistilBert(1), sample[: len(sample) // 2]
+    peer = DistilBert(1)
     began = time.perf_counter()
-    with ThreadPoolExecutor(os.cpu_count()) as pool:  # for throughput, one question on each core
-        list(pool.map(lambda example: peer.ask(example.question, example.context), part))
-    theirs = max(len(part) / (time.perf_counter() - began), 1000 / min(means[1:]))
+    with ThreadPoolExecutor(os.cpu_count()) as pool:  # one question on each core is its best
+        list(pool.map(lambda example: peer.ask(example.question, example.context), sample))
+    theirs = len(sample) / (time.perf_counter() - began)
     print(
         f"In bulk: {ours:,.0f} questions a second against {theirs:.0f}, {ours / theirs:.1f} times."
     )
-
-
-if __name__ == "__main__":
-    typer.run(main)

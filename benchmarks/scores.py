@@ -1,6 +1,7 @@
 """Measure whether a reader's scores can be trusted, and what casual typing costs."""
 
 import random
+import re
 from collections import defaultdict
 from pathlib import Path
 
@@ -40,6 +41,13 @@ def wrong_passages(examples: list[Example]) -> list[tuple[str, str]]:
     return pairs
 
 
+def mistyped(question: str, generator: random.Random) -> str:
+    """Swap two neighbouring letters inside one word."""
+    places = [match.start() for match in re.finditer(r"(?<=[a-z])(?=[a-z]{3})", question)]
+    at = generator.choice(places or [len(question)])
+    return question[:at] + question[at : at + 2][::-1] + question[at + 2 :]
+
+
 def overlap(question: str, context: str) -> float:
     asked, given = (set(tokenise(text.lower())[0]) for text in (question, context))
     return len(asked & given) / len(asked)
@@ -57,6 +65,8 @@ def main(data: Path, model: Path | None = None) -> None:
     own, wrong = [(one.question, one.context) for one in examples], wrong_passages(examples)
     (answers, own_scores), (_, wrong_scores) = ask(own), ask(wrong)
     casual_answers, _ = ask([(casual(question), context) for question, context in own])
+    generator = random.Random(0)
+    typo_answers, _ = ask([(mistyped(question, generator), context) for question, context in own])
     f1s, exact = (np.array(list(map(metric, answers, references))) for metric in (f1, exact_match))
     scores, is_own = np.r_[own_scores, wrong_scores], np.arange(len(own) + len(wrong)) < len(own)
     threshold = reader.model.config.calibration.min_score
@@ -64,6 +74,7 @@ def main(data: Path, model: Path | None = None) -> None:
     figures = {
         "F1": f1s.mean(),
         "F1, lower case and no question mark": np.mean(list(map(f1, casual_answers, references))),
+        "F1, one typo": np.mean(list(map(f1, typo_answers, references))),
         "F1, abstaining by default": (f1s * (own_scores >= threshold)).mean(),
         "Abstains on its own passage": (own_scores < threshold).mean(),
         "Abstains on a wrong passage": (wrong_scores < threshold).mean(),
