@@ -9,7 +9,7 @@ from holoqa import Reader
 
 
 class Answerer:
-    """Adds ``answer`` and ``score`` to a batch of rows that have ``question`` and ``context``."""
+    """Adds a prediction and its score to rows that have ``question`` and ``context``."""
 
     def __init__(self, reader: Reader) -> None:
         self.reader = reader  # only its folder's name was sent; this worker has loaded it
@@ -17,8 +17,8 @@ class Answerer:
     def __call__(self, batch: dict[str, Any]) -> dict[str, Any]:
         found = self.reader.ask_many(zip(batch["question"], batch["context"], strict=True))
         return batch | {
-            "answer": [answers[0].answer if answers else "" for answers in found],
-            "score": [answers[0].score if answers else 0.0 for answers in found],
+            "prediction": [answers[0].answer if answers else "" for answers in found],
+            "prediction_score": [answers[0].score if answers else 0.0 for answers in found],
         }
 
 

@@ -81,8 +81,8 @@ def main(squad: Path, squad_dev: Path, natural_questions: Path, folder: Path) ->
     """Label the reader's training questions into FOLDER, going on from where a run stopped."""
     examples, _ = choose_questions(squad, squad_dev, natural_questions)
     folder.mkdir(parents=True, exist_ok=True)
-    lengths = [len(tokenise(one.question)[0]) + len(tokenise(one.context)[0]) for one in examples]
-    bounds = np.cumsum([0, *lengths]).tolist()
+    lengths = [[len(tokenise(text)[0]) for text in (one.question, one.context)] for one in examples]
+    bounds = np.cumsum([0, *map(sum, lengths)]).tolist()
 
     def stored(name: str, dtype: type, *shape: int) -> np.ndarray:
         path = folder / f"{name}.npy"
@@ -91,8 +91,6 @@ def main(squad: Path, squad_dev: Path, natural_questions: Path, folder: Path) ->
     logits = stored("logits", np.float16, bounds[-1], 2)
     states = stored("states", np.int8, bounds[-1], len(LAYERS), N_COMPONENTS)
     done = stored("done", bool, len(examples))
-    if done.all():
-        return
     teacher = Teacher(folder, random.Random(0).sample(examples, min(300, len(examples))))
 
     def label(row: int) -> None:
@@ -103,6 +101,7 @@ def main(squad: Path, squad_dev: Path, natural_questions: Path, folder: Path) ->
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         rows = np.flatnonzero(~done)
         list(track(pool.map(label, rows), "Labelling", len(rows)))
+    np.save(folder / "lengths.npy", lengths)  # last, since training takes it to mean "finished"
 
 
 def _export(path: Path) -> None:

@@ -129,6 +129,7 @@ def test_check_gives_every_reference_case_its_result(run_holoqa, shared):
         (["ask", *BRIDGE, "--min-score", "2"], "--min-score"),
         (["ask", *BRIDGE, "--model", "nowhere"], "nowhere"),
         (["ask", *BRIDGE, "--colour"], "--colour"),
+        (["aks", *BRIDGE], "'ask'"),
         (["inspect", " "], "blank"),
         (["evaluate", "no\nwhere.json"], "where.json"),
         (["evaluate", "DATA", "--predictions", "DATA"], "one JSON object"),

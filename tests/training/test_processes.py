@@ -53,16 +53,31 @@ def test_processes_stop_together_and_resume_exactly(toy_file, tmp_path):
     assert launch(2, MEMBER, toy_file, broken, 8, 6, 2).stderr.count("Saved at step 3.") == 1
     assert launch(2, MEMBER, toy_file, broken, 8, 6).returncode == 0
     weights = (Checkpoint.load(folder).weights for folder in (broken, unbroken))
-    torch.testing.assert_close(*weights, atol=1e-6, rtol=0)
+    torch.testing.assert_close(*weights, atol=0, rtol=0)
     assert not (tmp_path / "unused").exists()
 
 
 def test_the_command_trains_under_torchrun_and_reports_once(toy_file, tmp_path):
-    options = "--out", tmp_path, "--epochs", 1, "--device", "cpu"
+    options = "--out", tmp_path, "--epochs", 1, "--slots", "", "--device", "cpu"
     result = launch(2, "-m", "holoqa", "train", toy_file, *options)
     assert result.returncode == 0, result.stderr
     assert (result.stdout.count("validation F1"), result.stderr.count("2 processes")) == (1, 1)
     assert Reader.load(tmp_path).ask("Which code?", "The code is 12.", min_score=0)
+
+
+def test_a_run_of_format_1_resumes_under_torchrun(toy_file, tmp_path):
+    state = Checkpoint.load(Path(__file__).parents[1] / "released/format-1/run")
+    state.save(tmp_path)
+    script = tmp_path / ".resume.py"
+    script.write_text(
+        "from holoqa.cli.main import main\n"
+        "from holoqa.training.presets import PRESETS\n"
+        "PRESETS['default'] = PRESETS['default'].with_network(width=16)\n"
+        "main()"
+    )
+    options = "--slots", "shape", "--epochs", 12, "--batch-size", 8, "--rate", 0.01, "--resume"
+    result = launch(2, script, "train", toy_file, "--out", tmp_path, *options, "--device", "cpu")
+    assert "validation F1 100.00" in result.stdout, result.stderr
 
 
 def test_lessons_made_ahead_are_the_same_lessons(reader, toy_examples):

@@ -1,4 +1,5 @@
 import os
+import shutil
 import signal
 from dataclasses import replace
 
@@ -10,6 +11,7 @@ from torch.nn.functional import cross_entropy
 from holoqa import HoloQAError
 from holoqa.nn.networks import as_tensors, predict
 from holoqa.text.tokeniser import tokenise
+from holoqa.training.imitation import Imitation
 from holoqa.training.job import Job, train
 from holoqa.training.objective import Objective
 from holoqa.training.prepared import prepare
@@ -23,15 +25,17 @@ PRESET = PRESETS["default"].with_network(width=32).with_schedule(batch_size=8, r
 @pytest.fixture(scope="module")
 def teacher(reader, toy_examples, tmp_path_factory):
     """Its states spell out each word's row, and it points just before the reference answer."""
-    logits, rows = [], []
+    logits, rows, lengths = [], [], []
     for one in toy_examples:
         question, (context, starts, _) = tokenise(one.question)[0], tokenise(one.context)
         logits += [0] * len(question) + list(20 * np.roll(starts == one.references[0].start, -1))
         rows += list(reader.model.vectors.rows(question + context))
+        lengths.append((len(question), len(context)))
     states = (np.array(rows)[:, None, None] + np.arange(4)[:, None] + np.arange(3)) % 49 - 24
     folder = tmp_path_factory.mktemp("teacher")
     np.save(folder / "logits.npy", np.array([logits, logits], np.float16).T)
     np.save(folder / "states.npy", states.astype(np.int8))
+    np.save(folder / "lengths.npy", lengths)
     return folder
 
 
@@ -55,9 +59,17 @@ def test_targets_follow_their_tokens_through_cropping_and_padding(job, toy_examp
 
 
 def test_a_reader_learns_the_teachers_states(job, toy_examples, tmp_path):
+    errors = []
+
+    def note(module, _, error):
+        if isinstance(module, Imitation):
+            errors.append(error.item())
+
     job = replace(job, preset=PRESET.with_schedule(epochs=4))
-    history = train(job, toy_examples, tmp_path, validation=toy_examples[:1], device="cpu").history
-    assert history[-1]["loss"] < history[1]["loss"] / 2
+    with torch.nn.modules.module.register_module_forward_hook(note):
+        train(job, toy_examples, tmp_path, validation=toy_examples[:1], device="cpu")
+    # Guessing the mean would leave the states' variance, 1/3, for each of 60 taught pairs.
+    assert sum(errors[-len(errors) // 4 :]) / 60 < 0.15
 
 
 @torch.no_grad()
@@ -88,7 +100,7 @@ def test_a_taught_run_resumes_exactly(job, toy_examples, tmp_path, monkeypatch):
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(Sampler, "lesson", interrupting)
         train(job, toy_examples, tmp_path / "broken", **settings)
-    with pytest.raises(HoloQAError, match="distilled was True"):
+    with pytest.raises(HoloQAError, match=r"teacher was \d+ and is now None"):
         train(replace(job, teacher=None), toy_examples, tmp_path / "broken", **settings)
     resumed = train(job, toy_examples, tmp_path / "broken", **settings)
     torch.testing.assert_close(resumed.weights, unbroken.weights, atol=0, rtol=0)
@@ -97,7 +109,11 @@ def test_a_taught_run_resumes_exactly(job, toy_examples, tmp_path, monkeypatch):
 def test_an_unsuitable_teacher_is_refused(job, toy_examples, tmp_path):
     with pytest.raises(HoloQAError, match="other questions"):
         train(job, toy_examples[1:], tmp_path, validation=toy_examples[:1])
-    with pytest.raises(HoloQAError, match="does not hold a teacher"):
+    with pytest.raises(HoloQAError, match="lacks a teacher"):
         train(replace(job, teacher=tmp_path / "nowhere"), toy_examples, tmp_path)
+    wide = shutil.copytree(job.teacher, tmp_path / ".wide")
+    np.save(wide / "states.npy", np.load(wide / "states.npy").astype(np.float32))
+    with pytest.raises(HoloQAError, match="int8"):
+        train(replace(job, teacher=wide), toy_examples, tmp_path, validation=toy_examples[:1])
     with pytest.raises(HoloQAError, match="default network"):
         train(replace(job, preset=PRESETS["baseline"]), toy_examples, tmp_path)

@@ -28,7 +28,9 @@ Ask = Callable[..., list["Answer"]]
 @click.argument(
     "question", required=False, help="What to find out. Leave it out to ask one after another."
 )
-@click.argument("paths", nargs=-1, help="Files and folders, or - for standard input.")
+@click.argument(
+    "paths", type=options.NAME_OR_PATH, nargs=-1, help="Files and folders, or - for standard input."
+)
 @click.option("--context", metavar="TEXT", help="The text to read, or - for standard input.")
 @click.option("--top-k", type=click.IntRange(1), default=1, help="How many answers.")
 @options.min_score

@@ -38,7 +38,8 @@ def evaluate(
     if predictions:
         answers = read_predictions(predictions)
     else:
-        found = predict(Reader.load(model), examples, threshold_for(examples, min_score))
+        min_score = threshold_for(all(example.references for example in examples), min_score)
+        found = predict(Reader.load(model), examples, min_score)
         answers = dict(track(found, "Answering", len(examples)))
     scores = score(examples, answers)
     if scores.n_missing:

@@ -4,6 +4,7 @@ import atexit
 import gc
 import io
 import sys
+from collections.abc import Iterator, Mapping
 from importlib import import_module
 
 import click
@@ -16,32 +17,35 @@ _SECTIONS = {
     "Data and training": ("check", "split", "train", "predict", "evaluate", "download"),
     "The paper": ("analyze", "reproduce", "export"),
 }
+_NAMES = [name for names in _SECTIONS.values() for name in names]
 _INTERRUPTED = 130
 
 
-class _Commands(click.Group):
-    """Imports only the command that is run, and lists the commands in sections."""
+class _Commands(Mapping[str, click.Command]):
+    """Imports a command only when it is wanted."""
 
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return [name for names in _SECTIONS.values() for name in names]
+    def __getitem__(self, name: str) -> click.Command:
+        if name not in _NAMES:
+            raise KeyError(name)
+        return getattr(import_module(f"holoqa.cli.{name}"), name)
 
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in self.list_commands(ctx):
-            return None
-        return _command(cmd_name)
+    def __iter__(self) -> Iterator[str]:
+        return iter(_NAMES)
 
+    def __len__(self) -> int:
+        return len(_NAMES)
+
+
+class _SectionedGroup(click.Group):
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, names in _SECTIONS.items():
             with formatter.section(title):
-                formatter.write_dl([(name, _command(name).help or "") for name in names])
-
-
-def _command(name: str) -> click.Command:
-    return getattr(import_module(f"holoqa.cli.{name}"), name)
+                formatter.write_dl([(name, self.commands[name].help or "") for name in names])
 
 
 @click.group(
-    cls=_Commands,
+    cls=_SectionedGroup,
+    commands=_Commands(),
     invoke_without_command=True,
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
 )

@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 PATH = click.Path(path_type=Path, readable=False)  # whatever opens it names the fault
+NAME_OR_PATH = click.Path(readable=False)  # text, which the shell completes as a path
 
 data = click.argument(
     "data", type=PATH, help="Questions: SQuAD, JSON Lines, MRQA, Label Studio, CSV or TSV."
@@ -19,7 +20,10 @@ min_score = click.option(
     help="Leave out answers that score less; 0 always answers.",
 )
 vectors = click.option(
-    "--vectors", default="bundled", help="A GloVe, word2vec or fastText file, or a spaCy pipeline."
+    "--vectors",
+    type=NAME_OR_PATH,
+    default="bundled",
+    help="A GloVe, word2vec or fastText file, or a spaCy pipeline.",
 )
 annotator = click.option(
     "--annotator", default="builtin", help="A spaCy pipeline's name or folder."

@@ -34,7 +34,7 @@ def predict(
     """Answer every question in a file; "" means no answer."""
     from holoqa.datasets.spool import spooled
     from holoqa.progress import track
-    from holoqa.reading.predicting import best_answers
+    from holoqa.reading.predicting import best_answers, threshold_for
     from holoqa.reading.reader import Reader
     from holoqa.storage import replacing
 
@@ -42,8 +42,7 @@ def predict(
     reader = Reader.load(model)
     with spooled(data) as questions, replacing(out) as path, path.open("w") as file:
         report_left_out(data, questions.n_rejected, questions.notes())
-        if min_score is None and questions.all_have_answers:
-            min_score = 0
+        min_score = threshold_for(questions.all_have_answers, min_score)
         answers = track(best_answers(reader, questions, min_score), "Answering", len(questions))
         (_write_lines if jsonl else _write_object)(answers, file)
 

@@ -18,10 +18,20 @@ from holoqa.errors import HoloQAError
 @click.option(
     "--dev", type=options.PATH, metavar="DATA", help="Validate on this, not on part of DATA."
 )
-@click.option("--from", "start", metavar="MODEL", help="Fine-tune a folder, or 'bundled'.")
+@click.option(
+    "--from",
+    "start",
+    type=options.NAME_OR_PATH,
+    metavar="MODEL",
+    help="Fine-tune a folder, or 'bundled'.",
+)
 @click.option("--resume", is_flag=True, help="Go on from DIR's checkpoint.")
 @click.option("--preset", help="default, baseline, paper, word-only or holographic.")
-@click.option("--vectors", help="A GloVe, word2vec or fastText file, or a spaCy pipeline.")
+@click.option(
+    "--vectors",
+    type=options.NAME_OR_PATH,
+    help="A GloVe, word2vec or fastText file, or a spaCy pipeline.",
+)
 @click.option("--annotator", help="A spaCy pipeline's name or folder.")
 @click.option("--slots", help="Some of pos,ent,dep,shape.")
 @click.option("--epochs", type=float, help="Passes over the data; 0.5 is half.")

@@ -4,11 +4,12 @@ import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryFile
+from tempfile import TemporaryFile, gettempdir
 from typing import IO, Any
 
 from holoqa.datasets.examples import Example, Rejection
 from holoqa.datasets.files import stream_outcomes
+from holoqa.errors import HoloQAError
 
 
 class Spool:
@@ -51,8 +52,13 @@ class Spool:
 @contextmanager
 def spooled(path: Path) -> Iterator[Spool]:
     """Read and check ``path``, and delete the temporary files afterwards."""
-    with TemporaryFile("w+") as questions, TemporaryFile("w+") as notes:
-        yield Spool(path, questions, notes)
+    try:
+        with TemporaryFile("w+") as questions, TemporaryFile("w+") as notes:
+            yield Spool(path, questions, notes)
+    except OSError as error:  # reading and writing the user's files raise errors of their own
+        raise HoloQAError(
+            f"cannot keep the questions in {gettempdir()}: {error.strerror}"
+        ) from error
 
 
 def _put(file: IO[str], value: object) -> None:

@@ -29,6 +29,6 @@ def predict(
         yield key, found.answer if found else ""
 
 
-def threshold_for(examples: Iterable[Example], min_score: float | None) -> float | None:
+def threshold_for(all_have_answers: bool, min_score: float | None) -> float | None:
     """Return ``min_score``, or by default 0 if every question is known to have an answer."""
-    return 0 if min_score is None and all(one.references for one in examples) else min_score
+    return 0 if min_score is None and all_have_answers else min_score

@@ -10,7 +10,7 @@ from typing import Any, Self
 
 import numpy as np
 import torch
-from safetensors.torch import save
+from safetensors.torch import load, save
 
 from holoqa.datasets.examples import Example
 from holoqa.datasets.holdout import hold_out
@@ -39,7 +39,7 @@ from holoqa.training.sampler import Sampler
 from holoqa.training.teaching import Teaching
 from holoqa.training.team import Team
 from holoqa.training.validation import Validator
-from holoqa.vectors.table import UNKNOWN, WordVectors, bundled_vectors
+from holoqa.vectors.table import BUNDLED, UNKNOWN, WordVectors, bundled_vectors
 
 _DEFAULT_NETWORKS = ("fusion", "coattention")  # in formats 1 and 2
 
@@ -127,24 +127,26 @@ def _train(
     job: Job, data: Prepared, held_out: Prepared, *, folder: Path, hardware: Hardware, team: Team
 ) -> Checkpoint:
     job = job.fitted_to(data)
-    state = Checkpoint(_settings(job, data, held_out))
-    if team.is_leader and (folder / checkpoint.FILE_NAME).exists():
-        job, state = _resumed(job, folder, state.settings)
+    teaching = Teaching(job.teacher, data) if job.teacher else None
+    settings = _settings(job, data, held_out, teaching)
+    is_resumed = team.is_leader and (folder / checkpoint.FILE_NAME).exists()
+    state = Checkpoint.load(folder) if is_resumed else Checkpoint(settings)
+    began = json.loads(team.share(json.dumps(state.settings).encode()))
+    job = _agreeing(job, began, settings, f"resume {folder}" if is_resumed else "join the run")
     if team.total(team.is_leader and (folder / config_file.FILE_NAME).exists()):
         if team.is_leader:
             notify(f"The run in {folder} has already finished")
         return state
 
     schedule, width = job.preset.schedule, job.preset.architecture.width
-    teaching = Teaching(job.teacher, data) if job.teacher else None
     imitation = Imitation(width, teaching.n_components, schedule.seed) if teaching else None
     sampler = Sampler(data, job.vectors, job.preset, teaching, team)
     n_steps = math.ceil(schedule.epochs * sampler.steps_per_epoch)
     learner = Learner(job.network(data), schedule, n_steps, hardware, imitation, team)
     state.step = int(team.total(state.step))  # only the leader has read the checkpoint
-    if weights := team.share(state.weights):
+    if weights := load(team.share(save(state.weights))):
         learner.network.load_state_dict(weights)
-        learner.load_training_state(team.share(state.optimiser))
+        learner.load_training_state(load(team.share(save(state.optimiser))))
 
     network, validator = learner.network, Validator(held_out, job.vectors, job.preset, hardware)
     prior = job.parent.config.calibration if job.parent else Calibration()
@@ -176,7 +178,9 @@ def _check(job: Job, examples: Sequence[Example]) -> None:
         raise HoloQAError("DrQA cannot learn unanswerable questions; use the default preset")
 
 
-def _settings(job: Job, data: Prepared, held_out: Prepared) -> dict[str, Any]:
+def _settings(
+    job: Job, data: Prepared, held_out: Prepared, teaching: Teaching | None
+) -> dict[str, Any]:
     preset = asdict(job.preset)
     settings = {
         **preset.pop("architecture"),
@@ -185,29 +189,26 @@ def _settings(job: Job, data: Prepared, held_out: Prepared) -> dict[str, Any]:
         "annotator": job.annotator.identity,
         "vectors": job.vectors.name,
         "starting model": job.parent and job.parent.config.checksums[WEIGHTS],
-        "distilled": job.teacher is not None,
+        "teacher": teaching and teaching.checksum,
         "training data": f"{len(data.examples):,} questions ({data.fingerprint[:12]})",
         "validation data": f"{len(held_out.examples):,} questions ({held_out.fingerprint[:12]})",
     }
     return json.loads(json.dumps(settings))  # as a checkpoint gives them back
 
 
-def _resumed(job: Job, folder: Path, settings: dict[str, Any]) -> tuple[Job, Checkpoint]:
-    state = Checkpoint.load(folder)
-    began = state.settings
-    if "distilled" not in began and (began["network"], settings["network"]) == _DEFAULT_NETWORKS:
+def _agreeing(job: Job, began: dict[str, Any], settings: dict[str, Any], aim: str) -> Job:
+    """Return the job of the run that ``began``, or refuse if ``settings`` are for another."""
+    if "teacher" not in began and (began["network"], settings["network"]) == _DEFAULT_NETWORKS:
         # A run begun in format 1 keeps the default network, or the bundled model, of its day.
         settings = settings | {"network": began["network"]}
-        if job.parent and began["starting model"]:
+        if began["starting model"] and job.parent and job.parent.folder == BUNDLED:
             settings |= {name: began[name] for name in ("dropout", "starting model")}
         preset = job.preset.with_network(network=settings["network"], dropout=settings["dropout"])
         job = replace(job, preset=preset, parent=None)
-    for name, then in ({"distilled": False} | began).items():
+    for name, then in ({"teacher": None} | began).items():
         if settings[name] != then:
-            raise HoloQAError(
-                f"cannot resume {folder}: {name} was {then} and is now {settings[name]}"
-            )
-    return job, state
+            raise HoloQAError(f"cannot {aim}: {name} was {then} and is now {settings[name]}")
+    return job
 
 
 def _store(

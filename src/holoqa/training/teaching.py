@@ -1,5 +1,6 @@
 """What a larger model made of the training questions, stored for a reader to imitate."""
 
+import zlib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ from holoqa.errors import HoloQAError
 from holoqa.reading.batch import Batch
 from holoqa.training.prepared import Prepared
 
+N_LAYERS = 4
 STATE_SCALE = 24
 """States have unit variance, and are stored as int8 after being multiplied by this."""
 _NEVER = -1e4  # the logit of padding
@@ -35,24 +37,28 @@ class Targets:
 class Teaching:
     """A teacher's output for each example of ``data``: its question's tokens, then its context's.
 
-    :param folder: Holds ``logits.npy``, ``(n_tokens, 2)``, and ``states.npy``,
-        ``(n_tokens, n_layers, n_components)``.
+    :param folder: Holds ``logits.npy``, ``(n_tokens, 2)``; ``states.npy``,
+        ``(n_tokens, N_LAYERS, n_components)``; and ``lengths.npy``, ``(n_examples, 2)``.
     """
 
     def __init__(self, folder: Path, data: Prepared) -> None:
-        lengths = np.diff(data.bounds)[np.c_[data.questions[:, 0], data.passages]]
-        self._bounds = np.r_[0, lengths.cumsum()]
         try:
             # Mapped, the arrays are shared by all processes, and may be larger than memory.
-            self._logits, self._states = (
+            self._logits, self._states, lengths = (
                 np.asarray(np.load(folder / f"{name}.npy", mmap_mode="r"))
-                for name in ("logits", "states")
+                for name in ("logits", "states", "lengths")
             )
-        except (OSError, ValueError) as error:
-            raise HoloQAError(f"{folder} does not hold a teacher's output: {error}") from error
-        if not len(self._logits) == len(self._states) == self._bounds[-1]:
+        except (OSError, ValueError, EOFError) as error:
+            raise HoloQAError(f"{folder} lacks a teacher's whole output: {error}") from error
+        texts = np.c_[data.questions[:, 0], data.passages]
+        if not np.array_equal(lengths, np.diff(data.bounds)[texts]):
             raise HoloQAError(f"{folder} holds a teacher's output for other questions or tokens")
-        self.n_components = self._states.shape[2]
+        self._bounds, n_tokens = np.r_[0, lengths.cumsum()], lengths.sum()
+        layout = self._logits.shape, self._states.shape[:-1], self._states.dtype
+        if layout != ((n_tokens, 2), (n_tokens, N_LAYERS), np.dtype(np.int8)):
+            raise HoloQAError(f"{folder} needs 2 logits and {N_LAYERS} int8 states for each token")
+        self.n_components = self._states.shape[-1]
+        self.checksum = zlib.crc32(np.ascontiguousarray(self._logits).data)
 
     def targets(self, batch: Batch, examples: Ints, lows: Ints, highs: Ints) -> Targets:
         """Return what ``batch`` should give.

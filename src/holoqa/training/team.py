@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import torch
-from safetensors.torch import load, save
-from torch import Tensor, distributed, nn
+from torch import distributed, nn
 
 from holoqa.training.hardware import Hardware
 
@@ -39,7 +38,10 @@ class Team:
         """Wrap ``module`` so that its gradients are the mean of all members'."""
         if self.size == 1:
             return module
-        return nn.parallel.DistributedDataParallel(module, gradient_as_bucket_view=True)
+        has_empty = not all(weight.numel() for weight in module.parameters())  # with no slots
+        return nn.parallel.DistributedDataParallel(
+            module, find_unused_parameters=has_empty, gradient_as_bucket_view=True
+        )
 
     def total(self, value: float) -> float:
         """Return the sum of every member's ``value``."""
@@ -49,15 +51,14 @@ class Team:
         distributed.all_reduce(summed)
         return summed.item()
 
-    def share(self, tensors: dict[str, Tensor]) -> dict[str, Tensor]:
-        """Return the leader's ``tensors``, since other hosts may not see its files."""
+    def share(self, content: bytes) -> bytes:
+        """Return the leader's ``content``, since other hosts may not see its files."""
         if self.size == 1:
-            return tensors
-        content = torch.frombuffer(bytearray(save(tensors)), dtype=torch.uint8)
+            return content
         n_bytes = int(self.total(len(content) * self.is_leader))
-        content = content if self.is_leader else content.new_empty(n_bytes)
-        distributed.broadcast(content, 0)
-        return load(content.numpy().tobytes())
+        buffer = bytearray(content if self.is_leader else n_bytes)
+        distributed.broadcast(torch.frombuffer(buffer, dtype=torch.uint8), 0)
+        return bytes(buffer)
 
     def wait(self) -> None:
         """Return once every member has come this far."""
