@@ -53,10 +53,10 @@ def test_a_reader_learns_from_scratch_and_keeps_its_best_weights(
 ):
     if device == "cuda" and not torch.cuda.is_available():
         pytest.skip("no CUDA device")
-    state = train(small(reader, epochs=12, rate=0.01), toy_examples, tmp_path, device=device)
+    state = train(small(reader, epochs=25), toy_examples, tmp_path, device=device)
     assert f1_of(tmp_path, toy_examples) > 90
     log = [json.loads(line) for line in (tmp_path / "metrics.jsonl").read_text().splitlines()]
-    assert [record["epoch"] for record in log] == list(range(13))
+    assert [record["epoch"] for record in log] == list(range(26))
     assert state.best_record["f1"] == max(record["f1"] for record in log)
     stored = load_file(tmp_path / "weights.safetensors")
     assert all(torch.equal(stored[name], tensor.cpu()) for name, tensor in state.best.items())

@@ -43,11 +43,19 @@ def inspect_tokens(model: Model, text: str) -> list[TokenView]:
     tags[:, : len(slots)] = tokens.tags[:, slot_columns(labels, slots)]
     compressed = codebook.compose(model.vectors.matrix[rows], tags)
 
-    vocabulary = Codebook(model.vectors.words, model.vectors.matrix[N_RESERVED:])
-    unbound = {"word": _clean_up(vocabulary, codebook.recover(compressed))}
-    for slot in slots:
+    unbound, recovered = {"word": [""]}, np.zeros_like(tags)
+
+    def rest() -> Floats:
+        """Learned fillers are not orthogonal, so take away those that have been recovered."""
+        return compressed - codebook.compose(np.zeros_like(compressed), recovered)
+
+    for column, slot in 2 * list(enumerate(slots)):  # the second round mends the first's mistakes
+        recovered[:, column] = 0
         fillers = Codebook(labels[slot][1:], codebook.fillers_of(slot)[1:])
-        unbound[slot] = _clean_up(fillers, codebook.recover(compressed, slot))
+        unbound[slot] = _clean_up(fillers, codebook.recover(rest(), slot))
+        recovered[:, column] = list(map(labels[slot].index, unbound[slot]))
+    vocabulary = Codebook(model.vectors.words, model.vectors.matrix[N_RESERVED:])
+    unbound["word"] = _clean_up(vocabulary, codebook.recover(rest()))
     return [
         TokenView(
             text=text[start:end],
