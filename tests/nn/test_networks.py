@@ -3,9 +3,10 @@ import pytest
 import torch
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
+from holoqa.nn import rewrites
 from holoqa.nn.export import export_reader
-from holoqa.nn.layers import BiLSTM, ElementDropout
-from holoqa.nn.networks import build_network, predict
+from holoqa.nn.layers import BiLSTM, ElementDropout, with_neighbours
+from holoqa.nn.networks import build_network, predict, stored_network
 from holoqa.reading.batch import Batch
 from holoqa.runtime import Graph
 from holoqa.training.optimisers import Muon
@@ -60,6 +61,22 @@ def test_the_exported_graph_agrees_with_torch_at_every_length(network, pairs, re
         np.testing.assert_allclose(start, expected.start, atol=0.06)
         np.testing.assert_allclose(end, expected.end, atol=0.06)
         np.testing.assert_allclose(np.exp(answerable), expected.answerable.sigmoid(), atol=0.02)
+
+
+def test_quantising_before_copying_changes_the_graph_and_no_result(pairs, reader, monkeypatch):
+    network, batch = stored_network(reader.model), Batch.of(pairs[1:2], reader.model.vectors)
+    rewritten = Graph(export_reader(network, batch))
+    monkeypatch.setattr(rewrites, "quantise_before_copying", lambda _: None)
+    plain = Graph(export_reader(network, batch))
+    assert rewritten.content != plain.content
+    for ours, expected in zip(rewritten(batch.named()), plain(batch.named()), strict=True):
+        np.testing.assert_allclose(ours, expected, atol=1e-4)
+
+
+def test_neighbours_are_those_of_a_convolution():
+    states, weight = torch.randn(2, 5, 4), torch.randn(6, 4, 3)
+    expected = torch.nn.functional.conv1d(states.mT, weight, padding=1).mT
+    torch.testing.assert_close(with_neighbours(states, None) @ weight.mT.flatten(1).T, expected)
 
 
 @pytest.mark.parametrize(

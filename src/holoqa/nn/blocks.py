@@ -5,7 +5,14 @@ import math
 import torch
 from torch import Tensor, nn
 
-from holoqa.nn.layers import BiLSTM, Mask, SequenceDropout, attend, attend_with_heads
+from holoqa.nn.layers import (
+    BiLSTM,
+    Mask,
+    SequenceDropout,
+    attend,
+    attend_with_heads,
+    with_neighbours,
+)
 
 KEY_WIDTH = 64
 N_HEADS = 4
@@ -61,9 +68,7 @@ class Convolution(nn.Module):
 
     def forward(self, states: Tensor, mask: Mask) -> Tensor:
         """``(batch, length, width)`` to the same."""
-        own = self.dropout(states if mask is None else states * mask[..., None])
-        padded = nn.functional.pad(own, (0, 0, 1, 1))
-        around = torch.cat([padded[:, :-2], own, padded[:, 2:]], dim=-1)
+        around = with_neighbours(self.dropout(states), mask)
         return self.norm(states + self.mix(self.gather(around).relu()))
 
 

@@ -13,6 +13,7 @@ import torch
 from onnxruntime.quantization import quantize_dynamic
 from torch import Tensor, nn
 
+from holoqa.nn import rewrites
 from holoqa.nn.networks import Network
 from holoqa.reading.batch import Batch, Side
 from holoqa.runtime import open_session
@@ -48,8 +49,8 @@ def export_graph(
             "optimization.disable_specified_optimizers", "MatMulAddFusion"
         )
         onnxruntime.InferenceSession(traced, options, ["CPUExecutionProvider"])
-        graph = _without_initial_states(onnx.load(folded))
-        _unshare_lstm_weights(graph)
+        graph = rewrites.simplify_lstms(onnx.load(folded))
+        rewrites.unshare_lstm_weights(graph)
         logging.disable(logging.WARNING)
         try:
             # Seven-bit weights cannot overflow the kernels of processors without VNNI.
@@ -63,7 +64,9 @@ def export_graph(
             )
         finally:
             logging.disable(logging.NOTSET)
-        open_session(quantised.read_bytes(), fused)
+        graph = onnx.load(quantised)
+        rewrites.quantise_before_copying(graph)
+        open_session(graph.SerializeToString(), fused)
         graph = onnx.load(fused)
     # The runtime lists every set of operators that it knows, and an older one may not know them.
     used = {node.domain for node in graph.graph.node}
@@ -71,25 +74,6 @@ def export_graph(
         graph.opset_import.remove(unused)
     onnx.helper.set_model_props(graph, dict(metadata or {}))
     return graph.SerializeToString()
-
-
-def _without_initial_states(model: onnx.ModelProto) -> onnx.ModelProto:
-    """Remove the steps that build zeros for each LSTM, which starts from zeros anyway."""
-    for node in model.graph.node:
-        if node.op_type == "LSTM":
-            del node.input[4:]
-    ends = ([value.name for value in side] for side in (model.graph.input, model.graph.output))
-    return onnx.utils.Extractor(model).extract_model(*ends)
-
-
-def _unshare_lstm_weights(model: onnx.ModelProto) -> None:
-    """Give each LSTM its own weights: the quantiser corrupts those that two of them share."""
-    weights = {weight.name: weight for weight in model.graph.initializer}
-    for node in model.graph.node:
-        for position in (1, 2) if node.op_type == "LSTM" else ():
-            copy = model.graph.initializer.add()
-            copy.CopyFrom(weights[node.input[position]])
-            copy.name = node.input[position] = f"{node.name}/{position}"
 
 
 def _narrow_products(model: onnx.ModelProto) -> list[str]:

@@ -128,6 +128,13 @@ def attend_with_heads(
     return found.transpose(1, 2).reshape(n_rows, -1, width)
 
 
+def with_neighbours(states: Tensor, mask: Mask) -> Tensor:
+    """Put each ``(batch, length, width)`` state between its neighbours, or zeros at an end."""
+    own = states if mask is None else states * mask[..., None]
+    before, after = (nn.functional.pad(own, (0, 0, step, -step)) for step in (1, -1))
+    return torch.cat([before, own, after], dim=-1)
+
+
 def point(states: Tensor, query: Tensor, mask: Mask) -> Tensor:
     """Score ``(batch, length, width)`` states against a ``(batch, 1, width)`` query, in float32."""
     return hide_padding((query @ states.transpose(1, 2)).flatten(1).float(), mask)

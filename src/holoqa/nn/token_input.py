@@ -67,7 +67,9 @@ class TokenInput(nn.Module):
         return torch.cat(parts, dim=-1) if self.one_hot_widths else parts[0]
 
     def _tags(self, side: Side) -> Tensor:
-        tags = side.tags.index_select(-1, side.tags.new_tensor(self.columns))
+        tags = side.tags
+        if self.columns != list(range(tags.shape[-1])):
+            tags = tags.index_select(-1, tags.new_tensor(self.columns))
         if self.features != "slots":
             return tags
         matches, frequency = side.features.split([3, 1], dim=-1)

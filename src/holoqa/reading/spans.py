@@ -73,6 +73,9 @@ def _spans_in(reading: Reading, calibration: Calibration, max_tokens: int) -> It
 
 
 def _best(start: Floats, end: Floats, max_tokens: int) -> tuple[int, int, float]:
+    first, last = int(start.argmax()), int(end.argmax())
+    if 0 <= last - first < max_tokens:  # as is usual; otherwise every span must be scored
+        return first, last, float(start[first] + end[last])
     n_tokens, width = len(start), min(max_tokens, len(start))
     padded = np.full(n_tokens + width, -np.inf, np.float32)
     padded[:n_tokens] = end

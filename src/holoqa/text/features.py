@@ -30,8 +30,8 @@ def match_features(own: Ints, other: Ints) -> tuple[Floats, Floats]:
 
 
 def _features(keys: Ints, matched: np.ndarray) -> Floats:
-    lower, ordered = keys[1], np.sort(keys[1])
-    features = np.empty((len(FEATURES), len(lower)), np.float32)
+    kinds = np.sort(keys[1]).searchsorted(keys[1])  # small numbers, equal where the words are
+    features = np.empty((len(FEATURES), len(kinds)), np.float32)
     features[:3] = matched
-    features[3] = (ordered.searchsorted(lower, "right") - ordered.searchsorted(lower)) / len(lower)
+    features[3] = np.bincount(kinds)[kinds] / len(kinds)
     return features.T
