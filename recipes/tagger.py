@@ -1,4 +1,4 @@
-"""Train the built-in tagger on spaCy's labels, and export it."""
+"""Train a built-in tagger on spaCy's labels, and export it."""
 
 import json
 import random
@@ -12,46 +12,75 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
 from holoqa.nn.export import export_graph
-from holoqa.nn.layers import BiLSTM, Mask
+from holoqa.nn.layers import BiLSTM, Mask, with_neighbours
 from holoqa.progress import track
-from holoqa.text.builtin_annotator import FILE_NAME, BuiltinAnnotator
+from holoqa.text.builtin_annotator import NAME, QUICK, TAGGERS, BuiltinAnnotator
 from holoqa.text.spelling import N_CHARACTERS, N_POSITIONS, spell
 from holoqa.text.tokeniser import plain, tokenise
 from holoqa.training.hardware import Hardware
 from holoqa.training.optimisers import Muon
 from holoqa.vectors.table import UNKNOWN, bundled_vectors
 
-WIDTH, LSTM_WIDTH, CHARACTER_WIDTH = 96, 64, 16
+LSTM_WIDTH, CHARACTER_WIDTH = 64, 16
 BATCH_TOKENS = 3000
 LOSS_WEIGHTS = (1.0, 1.5, 0.3)  # tag, entity, dependency
 IGNORED = -100
 
 
-class Tagger(nn.Module):
-    """A word's vector and outer characters, one BiLSTM, and a classifier for each slot."""
+class Recurrent(nn.Module):
+    """Context from one BiLSTM."""
 
-    def __init__(self, dim: int, n_labels: list[int]) -> None:
+    width = 96
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.lstm = BiLSTM(self.width, LSTM_WIDTH)
+        self.mix = nn.Linear(self.width + LSTM_WIDTH, self.width)
+
+    def forward(self, words: Tensor, mask: Mask) -> Tensor:
+        return self.mix(torch.cat([words, self.lstm(words, mask)], dim=-1)).relu()
+
+
+class Nearby(nn.Module):
+    """Context from two convolutions, which reach two tokens to either side."""
+
+    width = 64
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.layers = nn.ModuleList(nn.Linear(3 * self.width, self.width) for _ in range(2))
+
+    def forward(self, states: Tensor, mask: Mask) -> Tensor:
+        for layer in self.layers:
+            states = states + layer(with_neighbours(states, mask)).relu()
+        return states
+
+
+class Tagger(nn.Module):
+    """A word's vector and outer characters, their context, and a classifier for each slot."""
+
+    def __init__(self, dim: int, n_labels: list[int], context: type[Recurrent | Nearby]) -> None:
         super().__init__()
         self.n_labels = n_labels
-        self.project = nn.Linear(dim, WIDTH)
+        self.project = nn.Linear(dim, context.width)
         self.characters = nn.Embedding(N_POSITIONS * N_CHARACTERS, CHARACTER_WIDTH)
-        self.project_spelling = nn.Linear(N_POSITIONS * CHARACTER_WIDTH, WIDTH, bias=False)
+        self.project_spelling = nn.Linear(N_POSITIONS * CHARACTER_WIDTH, context.width, bias=False)
         nn.init.normal_(self.characters.weight, std=0.3)
-        self.lstm = BiLSTM(WIDTH, LSTM_WIDTH)
-        self.mix = nn.Linear(WIDTH + LSTM_WIDTH, WIDTH)
-        self.classify = nn.Linear(WIDTH, sum(n_labels))
+        self.context = context()
+        self.classify = nn.Linear(context.width, sum(n_labels))
 
     def logits(self, vectors: Tensor, characters: Tensor, mask: Mask) -> tuple[Tensor, ...]:
         """Score the labels of ``(batch, length, dim)`` vectors spelled ``(batch, length, 5)``."""
         spelling = self.characters(characters + N_CHARACTERS * torch.arange(N_POSITIONS))
-        words = self.project(vectors) + self.project_spelling(spelling.flatten(2))
-        states = self.mix(torch.cat([words, self.lstm(words, mask)], dim=-1)).relu()
-        return self.classify(states).split(self.n_labels, dim=-1)
+        spelling = spelling.view(int(vectors.shape[0]), -1, N_POSITIONS * CHARACTER_WIDTH)
+        words = self.project(vectors) + self.project_spelling(spelling)
+        return self.classify(self.context(words, mask)).split(self.n_labels, dim=-1)
 
     def forward(self, vectors: Tensor, characters: Tensor) -> Tensor:
         """Tag one text: ``(length, dim)`` and ``(5, length)`` to ``(length, n_slots)``."""
         logits = self.logits(vectors[None], characters.T[None], None)
-        return torch.cat([scores.argmax(-1, keepdim=True) for scores in logits], dim=-1)[0]
+        tags = torch.cat([scores.argmax(-1, keepdim=True) for scores in logits], dim=-1)
+        return tags.view(-1, len(logits))
 
 
 def encode(text: str, tags: list[list[int]]) -> Tensor:
@@ -98,8 +127,7 @@ def loss_of(tagger: Tagger, group: list[Tensor]) -> Tensor:
     )
 
 
-def report_agreement(folder: Path, rows: list[dict]) -> None:
-    annotator = BuiltinAnnotator(folder)
+def report_agreement(annotator: BuiltinAnnotator, rows: list[dict]) -> None:
     questions = [row for row in rows if row["text"].rstrip().endswith("?")]
     lower = [{**row, "text": plain(row["text"]).lower()} for row in questions]
     for name, part in {"all": rows, "questions": questions, "lower-case questions": lower}.items():
@@ -108,7 +136,7 @@ def report_agreement(folder: Path, rows: list[dict]) -> None:
         print(name, "(tag, entity, dependency):", (np.concatenate(ours) == theirs).mean(0).round(4))
 
 
-def main(labelled: Path, out: Path, epochs: int = 10) -> None:
+def main(labelled: Path, out: Path, quick: bool = False, epochs: int = 10) -> None:
     """Train on LABELLED, from label.py, and report agreement with spaCy on held-out articles."""
     data = json.loads(labelled.read_text())
     rows = [row for row in data["rows"] if row["tags"]]
@@ -120,7 +148,9 @@ def main(labelled: Path, out: Path, epochs: int = 10) -> None:
     ]
     torch.manual_seed(0)
     generator, hardware = random.Random(0), Hardware.find("cpu")
-    tagger = Tagger(bundled_vectors().dim, [len(names) for names in data["labels"].values()])
+    kind, context = (QUICK, Nearby) if quick else (NAME, Recurrent)
+    n_labels = [len(names) for names in data["labels"].values()]
+    tagger = Tagger(bundled_vectors().dim, n_labels, context)
     matrices = [p for name, p in tagger.named_parameters() if p.ndim == 2 and "char" not in name]
     others = [p for name, p in tagger.named_parameters() if p.ndim == 1 or "char" in name]
     optimisers = [Muon(matrices, lr=0, weight_decay=0.01), torch.optim.AdamW(others, fused=True)]
@@ -144,8 +174,8 @@ def main(labelled: Path, out: Path, epochs: int = 10) -> None:
     }
     axes = {"vectors": {0: "length"}, "characters": {1: "length"}}
     metadata = {"labels": json.dumps(data["labels"]), "teacher": data["teacher"]}
-    (out / FILE_NAME).write_bytes(export_graph(tagger, sample, axes, ["tags"], metadata))
-    report_agreement(out, [row for row in rows if row["title"] in held_out])
+    (out / TAGGERS[kind]).write_bytes(export_graph(tagger, sample, axes, ["tags"], metadata))
+    report_agreement(BuiltinAnnotator(kind, out), [row for row in rows if row["title"] in held_out])
 
 
 if __name__ == "__main__":

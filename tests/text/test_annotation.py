@@ -12,6 +12,11 @@ from holoqa.text.tokeniser import plain, tokenise
 ANY_TEXT = st.text(st.characters() | st.sampled_from(" .,'’sU1\u0301\u200d\r\n\ud800"))
 
 
+@pytest.fixture(scope="module", params=["builtin", "builtin-quick"])
+def annotator(request):
+    return load_annotator(request.param)
+
+
 def labels(annotator, text, slot):
     (tokens,) = annotator.annotate([text])
     column = tokens.tags[:, list(annotator.labels).index(slot)]
@@ -43,8 +48,7 @@ def test_tokens_are_in_order_and_cover_all_but_blanks(text):
     assert [c for c in covered if c.isalnum()] == [c for c in text if c.isalnum()]
 
 
-def test_the_tagger_tells_senses_apart(reader):
-    annotator = reader.model.annotator
+def test_the_tagger_tells_senses_apart(annotator):
     assert labels(annotator, "They want to fish in the morning.", "pos")[3] == "VB"
     assert labels(annotator, "That was a very large fish.", "pos")[5] == "NN"
     entities = labels(annotator, "Marie Curie moved to Paris in 1891.", "ent")
@@ -52,17 +56,28 @@ def test_the_tagger_tells_senses_apart(reader):
     assert labels(annotator, "IBM sold 3 PCs", "shape") == ["XX", "xx", "dd", "Xx"]
 
 
-def test_the_tagger_reads_caseless_questions(reader):
-    entities = labels(reader.model.annotator, "when did george washington visit france", "ent")
+def test_the_tagger_reads_caseless_questions(annotator):
+    entities = labels(annotator, "when did george washington visit france", "ent")
     assert entities == ["", "", "PERSON", "PERSON", "", "GPE"]
 
 
-def test_match_features(reader):
-    passage, question = reader.model.annotator.annotate(["Zorks run and Run running", "Zorks run"])
+def test_match_features(annotator):
+    texts = "Zorks open and Open opening", "Zorks open"
+    passage, question = annotator.annotate(texts)
     of_passage, of_question = match_features(match_keys(passage), match_keys(question))
     expected = [[1, 1, 1, 0.2], [1, 1, 1, 0.4], [0, 0, 0, 0.2], [0, 1, 1, 0.4], [0, 0, 1, 0.2]]
     np.testing.assert_allclose(of_passage, expected)
     np.testing.assert_allclose(of_question, [[1, 1, 1, 0.5]] * 2)
+
+
+@given(st.lists(st.sampled_from(["a", "A", "b", "cd", "."]), min_size=1))
+def test_frequency_is_a_words_share_of_its_text(annotator, words):
+    (tokens,) = annotator.annotate([" ".join(words)])
+    features, _ = match_features(match_keys(tokens), match_keys(tokens))
+    lowered = [word.lower() for word in words]
+    np.testing.assert_allclose(
+        features[:, 3], [lowered.count(w) / len(words) for w in lowered], 1e-6
+    )
 
 
 def test_spacy_gives_its_labels_with_offsets_into_the_untouched_text(spacy_folder):

@@ -26,6 +26,8 @@ vectors = click.option(
     help="A GloVe, word2vec or fastText file, or a spaCy pipeline.",
 )
 annotator = click.option(
-    "--annotator", default="builtin", help="A spaCy pipeline's name or folder."
+    "--annotator",
+    default="builtin",
+    help="builtin, builtin-quick, or a spaCy pipeline's name or folder.",
 )
 device = click.option("--device", help="cpu or cuda; CUDA if there is one.")

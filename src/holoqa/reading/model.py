@@ -14,7 +14,7 @@ from holoqa.reading.config import ModelConfig
 from holoqa.runtime import Graph
 from holoqa.storage import replacing
 from holoqa.text.annotators import load_annotator
-from holoqa.text.builtin_annotator import FILE_NAME as TAGGER
+from holoqa.text.builtin_annotator import TAGGERS
 from holoqa.text.tokens import Annotator
 from holoqa.vectors.table import BUNDLED, WordVectors, bundled_vectors
 from holoqa.vectors.table import FILE_NAME as VECTORS
@@ -73,7 +73,7 @@ def write_model(
     if config.own_vectors:
         vectors.save(folder)
     annotator_name = annotator.save(folder)
-    needed = (folder / name for name in (GRAPH, TAGGER, VECTORS, WEIGHTS))
+    needed = (folder / name for name in (GRAPH, *TAGGERS.values(), VECTORS, WEIGHTS))
     checksums = {path.name: _checksum(path) for path in needed if path.exists()}
     config = replace(config, annotator=annotator_name, checksums=checksums)
     with replacing(folder / config_file.FILE_NAME) as target:

@@ -16,25 +16,30 @@ from holoqa.text.tokens import Tokens
 from holoqa.vectors.table import Lookup, bundled_vectors
 
 NAME = "builtin"
-FILE_NAME = "tagger.onnx"
+QUICK = "builtin-quick"
+TAGGERS = {NAME: "tagger.onnx", QUICK: "quick-tagger.onnx"}
+"""Each tagger's file. The quick one has no LSTM, and sees only the tokens nearby."""
 _CHUNK = 2048  # tokens tagged at a time, which bounds memory
 
 
 class BuiltinAnnotator:
     """Tags, entity types and dependency labels without spaCy; stems stand in for lemmas.
 
-    :param folder: Where the tagger is stored.
+    :param name: One of ``TAGGERS``.
+    :param folder: Where that tagger is stored.
     """
 
-    def __init__(self, folder: Path) -> None:
-        self._tagger = Graph((folder / FILE_NAME).read_bytes())
+    def __init__(self, name: str, folder: Path) -> None:
+        self._name = name
+        self._tagger = Graph((folder / TAGGERS[name]).read_bytes())
         self._vectors = bundled_vectors()
-        self.identity = f"{NAME} {hashlib.sha256(self._tagger.content).hexdigest()[:12]}"
+        self.identity = f"{name} {hashlib.sha256(self._tagger.content).hexdigest()[:12]}"
         self.labels = {**json.loads(self._tagger.metadata["labels"]), "shape": SHAPES}
 
     def annotate(self, texts: Iterable[str]) -> Iterator[Tokens]:
         """Yield each text's tokens."""
-        stemmer = Stemmer("english", 0)  # one for each call: threads must not share it
+        # One stemmer for each call: threads must not share it.
+        stem = _beginnings if self._name == QUICK else Stemmer("english", 0).stemWords
         for text in texts:
             words, starts, ends = tokenise(text)
             lowered = list(map(str.lower, words))
@@ -49,10 +54,15 @@ class BuiltinAnnotator:
                 inputs = {"vectors": vectors, "characters": characters[:, chunk]}
                 tags[chunk, :-1] = self._tagger(inputs)[0]
             lookup = Lookup(self._vectors, rows, vectors if len(words) <= _CHUNK else None)
-            yield Tokens(words, lowered, stemmer.stemWords(lowered), starts, ends, tags, lookup)
+            yield Tokens(words, lowered, stem(lowered), starts, ends, tags, lookup)
 
     def save(self, folder: Path) -> str:
         """Copy the tagger, so that a model keeps it when a later release bundles another."""
-        with replacing(folder / FILE_NAME) as path:
+        with replacing(folder / TAGGERS[self._name]) as path:
             path.write_bytes(self._tagger.content)
-        return NAME
+        return self._name
+
+
+def _beginnings(words: list[str]) -> list[str]:
+    """A reader does as well with these as with stems, which take five times as long."""
+    return [word[:4] for word in words]
