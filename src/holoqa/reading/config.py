@@ -11,7 +11,7 @@ from holoqa.reading.architecture import Architecture
 from holoqa.reading.calibration import Calibration
 
 FILE_NAME = "config.json"
-FORMAT, VERSION = "holoqa model", 2
+FORMAT, VERSION = "holoqa model", 3
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,6 +22,7 @@ class ModelConfig:
     :param annotator_identity: Which one exactly the model was trained with.
     :param own_vectors: Whether the folder holds a vector table, or uses the bundled one.
     :param window: The most tokens of a context that are read at a time.
+    :param mends_typos: Whether a question's mistyped words are respelled before it is read.
     :param checksums: The CRC-32 of each file that the model needs.
     """
 
@@ -32,6 +33,7 @@ class ModelConfig:
     own_vectors: bool
     window: int
     max_answer_tokens: int
+    mends_typos: bool = False
     calibration: Calibration
     checksums: dict[str, int]
 

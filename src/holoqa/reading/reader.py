@@ -16,7 +16,8 @@ from holoqa.reading.spans import Reading, ranked_spans
 from holoqa.reading.windows import windows
 from holoqa.text.checks import check_context, check_question
 from holoqa.text.tokens import Tokens
-from holoqa.vectors.table import BUNDLED
+from holoqa.text.typos import respell
+from holoqa.vectors.table import BUNDLED, UNKNOWN
 
 _MAX_THREADS = 4  # beyond this they only wait for the interpreter lock
 
@@ -124,6 +125,8 @@ class Reader:
     ) -> Iterator[Answer]:
         """Read ``context`` and yield spans that do not overlap, best first, however unlikely."""
         config, starts, ends = self.model.config, context.tokens.starts, context.tokens.ends
+        if config.mends_typos:
+            question = self._mended(question, context)
         readings = [
             self._read(question.encoded, context.encoded, window)
             for window in windows(len(starts), config.window)
@@ -141,6 +144,13 @@ class Reader:
                 passage=context.text[low:high],
                 passage_start=low,
             )
+
+    def _mended(self, question: Annotated, context: Annotated) -> Annotated:
+        if UNKNOWN not in question.encoded.words.tolist():
+            return question
+        words = set(context.tokens.lowered)
+        text = respell(question.text, question.tokens, words, self.model.vectors)
+        return question if text == question.text else self.annotate(text)
 
     def _read(self, question: Encoded, context: Encoded, window: slice) -> Reading:
         batch = Batch.of([(question, context[window])], self.model.vectors)
