@@ -23,8 +23,8 @@ class Architecture:
     """
 
     network: Literal["coattention", "fusion", "drqa"] = "coattention"
-    width: int = 128
-    dropout: float = 0.1
+    width: int = 96
+    dropout: float = 0.05
     formula: Formula | None = CORRECTED
     slots: tuple[str, ...] = ("pos", "ent", "dep", "shape")
     features: Literal["inputs", "slots", "none"] = "inputs"

@@ -13,7 +13,7 @@ from holoqa.errors import HoloQAError
 from holoqa.storage import replacing
 
 FILE_NAME = "checkpoint.safetensors"
-VERSION = 2
+VERSION = 3
 _TENSOR_GROUPS = ("weights", "optimiser", "best")
 
 
@@ -22,6 +22,7 @@ class Checkpoint:
     """How far a run has come.
 
     :param settings: Everything that decides the result; a resumed run must match it.
+    :param began_in: The format in which the run began, which tells what the defaults then were.
     :param seconds: Time spent in training steps.
     :param losses: The loss of each step since the last validation.
     :param history: One record for each validation.
@@ -30,6 +31,7 @@ class Checkpoint:
     """
 
     settings: dict[str, Any]
+    began_in: int = VERSION
     step: int = 0
     seconds: float = 0
     losses: list[float] = field(default_factory=list)
@@ -66,7 +68,7 @@ class Checkpoint:
                     raise HoloQAError(
                         f"{path} has format {version}, newer than {VERSION}: upgrade holoqa"
                     )
-                checkpoint = cls(**json.loads(file.metadata()["run"]))
+                checkpoint = cls(**{"began_in": version} | json.loads(file.metadata()["run"]))
                 for key in file.offset_keys():
                     group, _, name = key.partition(":")
                     getattr(checkpoint, group)[name] = file.get_tensor(key).clone()

@@ -18,22 +18,23 @@ class Schedule:
     :param unrelated_snippets: Likewise for a few sentences from any passage, which can offer an
         answer of the right kind with nothing else to go by.
     :param casual_questions: The share of questions put in lower case, without a question mark.
-    :param cropped_passages: The share of passages cut down to a few sentences.
+    :param cropped_passages: The share of passages cut down to a few sentences, which teach
+        nearly as much in half the time.
     :param word_dropout: The chance that a very rare word is made unknown.
     """
 
     epochs: float = 4
-    batch_size: int = 32
+    batch_size: int = 64
     optimiser: Literal["muon", "adamax"] = "muon"
-    rate: float = 0.003
+    rate: float = 0.0018
     weight_decay: float = 0.03
     warmup_steps: int = 100
     decay_share: float = 0.6
     max_gradient_norm: float = 10
-    wrong_passages: float = 0.35
-    unrelated_snippets: float = 0.2
+    wrong_passages: float = 0.2
+    unrelated_snippets: float = 0.15
     casual_questions: float = 0.15
-    cropped_passages: float = 0.15
+    cropped_passages: float = 0.6
     word_dropout: float = 0.3
     validations_per_epoch: int = 1
     seed: int = 1013
@@ -60,10 +61,20 @@ class Preset:
         return replace(self, schedule=replace(self.schedule, **changes))
 
 
-FINE_TUNING = Schedule(epochs=6, rate=0.001, warmup_steps=20, decay_share=1, wrong_passages=0.2)
+FINE_TUNING = Schedule(
+    epochs=6,
+    batch_size=32,
+    rate=0.001,
+    warmup_steps=20,
+    decay_share=1,
+    wrong_passages=0.2,
+    unrelated_snippets=0.2,
+    cropped_passages=0.15,
+)
 
 _DRQA_SCHEDULE = Schedule(
     epochs=40,
+    batch_size=32,
     optimiser="adamax",
     rate=0.002,
     weight_decay=0,

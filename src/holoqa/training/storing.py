@@ -1,0 +1,47 @@
+"""Write a trained network as a model."""
+
+from pathlib import Path
+
+from safetensors.torch import save
+
+from holoqa.nn.export import export_reader
+from holoqa.nn.networks import Network
+from holoqa.reading.batch import Batch
+from holoqa.reading.calibration import Calibration
+from holoqa.reading.config import ModelConfig
+from holoqa.reading.model import CARD, GRAPH, WEIGHTS, write_model
+from holoqa.training.card import model_card
+from holoqa.training.checkpoint import Checkpoint
+from holoqa.training.prepared import Prepared
+from holoqa.training.specification import Job
+from holoqa.vectors.table import bundled_vectors
+
+
+def store(
+    job: Job,
+    network: Network,
+    calibration: Calibration,
+    data: Prepared,
+    state: Checkpoint,
+    folder: Path,
+) -> None:
+    """Export ``network``, and write it into ``folder`` with all else that a model needs."""
+    config = ModelConfig(
+        architecture=job.preset.architecture,
+        annotator="",
+        annotator_identity=job.annotator.identity,
+        vectors=job.vectors.name,
+        own_vectors=job.vectors is not bundled_vectors(),
+        window=job.preset.window,
+        max_answer_tokens=job.preset.max_answer_tokens,
+        mends_typos=job.preset.architecture.network != "drqa",  # which stays as the paper has it
+        calibration=calibration,
+        checksums={},
+    )
+    pair = data.text(data.questions[0, 0]), data.text(data.passages[0])[: job.preset.window]
+    files = {
+        GRAPH: export_reader(network.cpu(), Batch.of([pair], job.vectors)),
+        WEIGHTS: save({name: tensor.contiguous() for name, tensor in network.state_dict().items()}),
+        CARD: model_card(state).encode(),
+    }
+    write_model(folder, config, job.annotator, job.vectors, files)
