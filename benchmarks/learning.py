@@ -23,7 +23,7 @@ from holoqa.vectors.table import bundled_vectors
 N_BASELINE_STEPS = 100  # in random order, so they stand for an epoch
 
 
-def main(data: Path, dev: Path, epochs: float = 1.8, batch_size: int = 64) -> None:
+def main(data: Path, dev: Path, epochs: float = 3) -> None:
     """Train on DATA, whose arrays are prepared before any clock starts, and score on DEV."""
     annotator, vectors = load_annotator(), bundled_vectors()
     examples, validation = hold_out(read_dataset(data).examples)
@@ -43,7 +43,7 @@ def main(data: Path, dev: Path, epochs: float = 1.8, batch_size: int = 64) -> No
     one_epoch = (time.perf_counter() - began) * n_steps / N_BASELINE_STEPS
     print(f"An epoch of the baseline takes {one_epoch:.0f} s, going by {N_BASELINE_STEPS} steps.")
 
-    preset = PRESETS["default"].with_schedule(epochs=epochs, batch_size=batch_size)
+    preset = PRESETS["default"].with_schedule(epochs=epochs)
     job = Job(preset, annotator, vectors)
     with TemporaryDirectory() as folder:
         began = time.perf_counter()

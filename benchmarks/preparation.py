@@ -12,6 +12,7 @@ import typer
 from holoqa.datasets.examples import Example
 from holoqa.datasets.files import read_dataset
 from holoqa.datasets.writing import write_examples
+from holoqa.training.presets import PRESETS
 
 
 def write_copies(data: Path, n_copies: int, path: Path) -> int:
@@ -40,7 +41,10 @@ def main(data: Path, copies: list[int] = (1, 10), steps: int = 150) -> None:
             folder = Path(name)
             n_questions = write_copies(data, n_copies, folder / "data.jsonl")
             command = [sys.executable, "-m", "holoqa", "train", "data.jsonl", "--out", "model"]
-            command += ["--epochs", str(steps * 32 / n_questions)]
+            command += [
+                "--epochs",
+                str(steps * PRESETS["default"].schedule.batch_size / n_questions),
+            ]
             environment = os.environ | {"HOLOQA_CACHE": name}
             process = subprocess.Popen(
                 command, cwd=folder, env=environment, stdout=subprocess.DEVNULL

@@ -82,7 +82,19 @@ def test_an_unfinished_fine_tuning_outlives_its_bundled_model(
     preset = GIVEN[release.name].with_network(width=reader.model.config.architecture.width)
     job = replace(Job.fine_tuning(reader.model), preset=preset)
     assert train(job, toy_examples, tmp_path, resume=True, device="cpu").history[-1]["f1"] == 100
-    assert Reader.load(tmp_path).model.config.annotator == "builtin"
+    config = Reader.load(tmp_path).model.config
+    assert (config.annotator, config.mends_typos) == ("builtin", False)
+
+
+def test_another_models_fine_tuning_is_not_taken_for_the_bundled_ones(
+    release, reader, toy_examples, tmp_path
+):
+    state = Checkpoint.load(release / "run")
+    state.settings["starting model"] = 1
+    state.save(tmp_path)
+    job = Job(GIVEN[release.name], load_annotator(), bundled_vectors(), reader.model)
+    with pytest.raises(HoloQAError, match="starting model was 1"):
+        train(job, toy_examples, tmp_path, resume=True)
 
 
 def test_a_new_run_is_not_given_former_defaults(toy_examples, tmp_path):

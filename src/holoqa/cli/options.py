@@ -6,6 +6,7 @@ import click
 
 PATH = click.Path(path_type=Path, readable=False)  # whatever opens it names the fault
 NAME_OR_PATH = click.Path(readable=False)  # text, which the shell completes as a path
+ANNOTATORS = "builtin, builtin-quick, or a spaCy pipeline's name or folder."
 
 data = click.argument(
     "data", type=PATH, help="Questions: SQuAD, JSON Lines, MRQA, Label Studio, CSV or TSV."
@@ -28,6 +29,6 @@ vectors = click.option(
 annotator = click.option(
     "--annotator",
     default="builtin",
-    help="builtin, builtin-quick, or a spaCy pipeline's name or folder.",
+    help=ANNOTATORS,
 )
 device = click.option("--device", help="cpu or cuda; CUDA if there is one.")

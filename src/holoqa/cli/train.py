@@ -32,7 +32,7 @@ from holoqa.errors import HoloQAError
     type=options.NAME_OR_PATH,
     help="A GloVe, word2vec or fastText file, or a spaCy pipeline.",
 )
-@click.option("--annotator", help="builtin, builtin-quick, or a spaCy pipeline's name or folder.")
+@click.option("--annotator", help=options.ANNOTATORS)
 @click.option("--slots", help="Some of pos,ent,dep,shape.")
 @click.option("--epochs", type=float, help="Passes over the data; 0.5 is half.")
 @click.option(

@@ -17,6 +17,7 @@ from holoqa.reading.answer import Answer
 from holoqa.reading.choice import check_choice, choose
 from holoqa.reading.reader import Annotated, Reader
 from holoqa.text.checks import check_question
+from holoqa.text.tokeniser import tokenise
 
 PathName = str | os.PathLike[str]
 
@@ -73,8 +74,11 @@ class Collection:
         :param min_score: As for :meth:`Reader.ask`.
         """
         check_choice(top_k, min_score)
-        hits = self.search(question)[: None if self._retriever.is_small else N_READ]
-        return choose(self._rank(self.reader.annotate(question), hits), top_k, min_score, THRESHOLD)
+        hits = self.search(question)
+        given = (word for hit in hits for word in tokenise(hit.passage.text.lower())[0])
+        meant = self.reader.annotate_question(question, given)
+        ranked = self._rank(meant, hits if self._retriever.is_small else hits[:N_READ])
+        return choose(ranked, top_k, min_score, THRESHOLD)
 
     def search(self, question: str) -> list[Hit]:
         """Return the passages most likely to answer ``question``, best first, without reading."""

@@ -18,7 +18,7 @@ def simplify_lstms(model: ModelProto) -> ModelProto:
     for lstm in _nodes(model, "LSTM"):
         del lstm.input[4:]
         before, after = makers[lstm.input[0]], lstm
-        for _ in ("Transpose", "Reshape", "Transpose"):
+        for _ in range(3):  # torch transposes, joins the directions, and transposes back
             after = users[after.output[0]]
         # Between stacked layers, the transposes have cancelled out already.
         if before.op_type == "Transpose":
@@ -41,11 +41,15 @@ def unshare_lstm_weights(model: ModelProto) -> None:
 
 
 def quantise_before_copying(model: ModelProto) -> None:
-    """Quantise a convolution's input once, and lay out its shifted copies as bytes."""
+    """Quantise a convolution's input once, and lay out its shifted copies as bytes.
+
+    The nodes are left out of order; the runtime sorts them.
+    """
     makers = {name: node for node in model.graph.node for name in node.output}
     for quantise in _nodes(model, "DynamicQuantizeLinear"):
         join = makers.get(quantise.input[0], NodeProto())
-        if [makers.get(name, NodeProto()).op_type for name in join.input[::2]] != ["Pad", "Pad"]:
+        kinds = [makers.get(name, NodeProto()).op_type for name in join.input]
+        if join.op_type != "Concat" or len(kinds) != 3 or kinds[::2] != ["Pad", "Pad"]:
             continue
         own = f"{join.name}/bytes"
         quantise.input[0], join.input[1] = join.input[1], own

@@ -103,7 +103,8 @@ class Reader:
         def read(text: str) -> None:
             context = self.annotate(text)
             for question, result in asked[text]:
-                ranked = self.rank(self.annotate(question), context, max_answer_tokens)
+                meant = self.annotate_question(question, context.tokens.lowered)
+                ranked = self.rank(meant, context, max_answer_tokens)
                 result += choose(ranked, top_k, min_score, self.threshold)
 
         if len(asked) == 1:
@@ -120,13 +121,22 @@ class Reader:
         (tokens,) = self.model.annotator.annotate([text])
         return Annotated(text, tokens, Encoded.of(tokens, self.model.vectors))
 
+    def annotate_question(self, text: str, given: Iterable[str]) -> Annotated:
+        """Annotate a question, with its typos mended if the model does that.
+
+        :param given: The lower-case words of all that it is asked of; they are seldom needed.
+        """
+        question = self.annotate(text)
+        if not self.model.config.mends_typos or UNKNOWN not in question.encoded.words.tolist():
+            return question
+        meant = respell(text, question.tokens, set(given), self.model.vectors)
+        return question if meant == text else self.annotate(meant)
+
     def rank(
         self, question: Annotated, context: Annotated, max_answer_tokens: int | None = None
     ) -> Iterator[Answer]:
         """Read ``context`` and yield spans that do not overlap, best first, however unlikely."""
         config, starts, ends = self.model.config, context.tokens.starts, context.tokens.ends
-        if config.mends_typos:
-            question = self._mended(question, context)
         readings = [
             self._read(question.encoded, context.encoded, window)
             for window in windows(len(starts), config.window)
@@ -144,13 +154,6 @@ class Reader:
                 passage=context.text[low:high],
                 passage_start=low,
             )
-
-    def _mended(self, question: Annotated, context: Annotated) -> Annotated:
-        if UNKNOWN not in question.encoded.words.tolist():
-            return question
-        words = set(context.tokens.lowered)
-        text = respell(question.text, question.tokens, words, self.model.vectors)
-        return question if text == question.text else self.annotate(text)
 
     def _read(self, question: Encoded, context: Encoded, window: slice) -> Reading:
         batch = Batch.of([(question, context[window])], self.model.vectors)

@@ -1,4 +1,4 @@
-"""The built-in annotator: the plain tokeniser, and a small tagger distilled from spaCy."""
+"""The built-in annotators: the plain tokeniser, and a small tagger distilled from spaCy."""
 
 import hashlib
 import json
@@ -18,12 +18,17 @@ from holoqa.vectors.table import Lookup, bundled_vectors
 NAME = "builtin"
 QUICK = "builtin-quick"
 TAGGERS = {NAME: "tagger.onnx", QUICK: "quick-tagger.onnx"}
-"""Each tagger's file. The quick one has no LSTM, and sees only the tokens nearby."""
+"""Each tagger's file. The quick one has no LSTM, and sees only the tokens nearby.
+
+Checkpoints name a tagger by its hash, so a better one needs a new name.
+"""
 _CHUNK = 2048  # tokens tagged at a time, which bounds memory
 
 
 class BuiltinAnnotator:
-    """Tags, entity types and dependency labels without spaCy; stems stand in for lemmas.
+    """Tags, entity types and dependency labels without spaCy.
+
+    Stems stand in for lemmas; the quick annotator takes the first four letters instead.
 
     :param name: One of ``TAGGERS``.
     :param folder: Where that tagger is stored.

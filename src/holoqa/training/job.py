@@ -23,7 +23,13 @@ from holoqa.training.hardware import Hardware, flushing_denormals
 from holoqa.training.imitation import Imitation
 from holoqa.training.learner import Learner
 from holoqa.training.prepared import Prepared, prepare
-from holoqa.training.resuming import Settings, as_begun, check_agreement, settings_of
+from holoqa.training.resuming import (
+    LAST_FORMER_FORMAT,
+    Settings,
+    as_begun,
+    check_agreement,
+    settings_of,
+)
 from holoqa.training.sampler import Sampler
 from holoqa.training.specification import Job
 from holoqa.training.storing import store
@@ -62,7 +68,9 @@ def train(
             )
         is_resumed = team.is_leader and (folder / checkpoint.FILE_NAME).exists()
         state = Checkpoint.load(folder) if is_resumed else Checkpoint({})
-        if team.total(state.began_in < checkpoint.VERSION):
+        if team.total(state.began_in <= LAST_FORMER_FORMAT):
+            if team.is_leader:
+                notify("This run began in an earlier release, and keeps that release's defaults")
             job = as_begun(job, _of_leader(state.settings, team))
         parts = (prepare(part, job.annotator, job.vectors) for part in (examples, validation))
         _train(job, *parts, state=state, folder=folder, hardware=hardware, team=team)
@@ -96,6 +104,7 @@ def _train(
     sampler = Sampler(data, job.vectors, job.preset, teaching, team)
     n_steps = math.ceil(schedule.epochs * sampler.steps_per_epoch)
     weights = load(team.share(save(state.weights)))
+    # A checkpoint's weights supersede the parent's, which may be a stand-in of another width.
     network = (replace(job, parent=None) if weights else job).network(data)
     learner = Learner(network, schedule, n_steps, hardware, imitation, team)
     state.step = int(team.total(state.step))  # only the leader has read the checkpoint

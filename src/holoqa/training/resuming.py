@@ -2,24 +2,25 @@
 
 import json
 from dataclasses import asdict, replace
-from typing import Any, TypeVar
+from typing import Any
 
 from holoqa.errors import HoloQAError
 from holoqa.reading.architecture import Architecture
+from holoqa.reading.calibration import Calibration
 from holoqa.reading.model import WEIGHTS
 from holoqa.text.annotators import load_annotator
 from holoqa.training.prepared import Prepared
-from holoqa.training.presets import Preset, Schedule
+from holoqa.training.presets import Schedule
 from holoqa.training.specification import Job
 from holoqa.training.teaching import Teaching
 from holoqa.vectors.table import BUNDLED
 
 Settings = dict[str, Any]
-_Part = TypeVar("_Part", Architecture, Schedule)
 
-# The default preset of formats 1 and 2, where today's differs. Only format 1 had that network.
+LAST_FORMER_FORMAT = 2
+"""Runs begun in this format or before had other defaults, and another bundled model."""
 _FORMER_DEFAULTS = {
-    "network": "fusion",
+    "network": "fusion",  # in format 1
     "width": 128,
     "dropout": 0.1,
     "batch_size": 32,
@@ -27,6 +28,11 @@ _FORMER_DEFAULTS = {
     "wrong_passages": 0.35,
     "unrelated_snippets": 0.2,
     "cropped_passages": 0.15,
+}
+# Each released bundled model's calibration, by the checksum of its weights.
+_FORMER_BUNDLES = {
+    3067571920: Calibration(0.83595, 0.70439, 1.12813, 1.15998, 0.14553),
+    660693383: Calibration(0.76731, 0.70348, 0.06448, 1.35572, 0.15),
 }
 
 
@@ -58,25 +64,29 @@ def check_agreement(began: Settings, settings: Settings, aim: str) -> None:
 
 def as_begun(job: Job, began: Settings) -> Job:
     """Give a run of an earlier release the defaults, or the bundled model, of its day."""
-    job = replace(job, preset=_with_former_defaults(job.preset, began))
-    if not (began["starting model"] and job.parent and job.parent.folder == BUNDLED):
-        return job
-    # That model's weights are in the checkpoint, so today's can stand in under its checksum.
-    config = replace(job.parent.config, checksums={WEIGHTS: began["starting model"]})
-    preset = job.preset.with_network(**{n: began[n] for n in ("network", "width", "dropout")})
+    preset, start = job.preset, began["starting model"]
+    preset = preset.with_network(**_former_defaults(preset.architecture, began))
+    preset = preset.with_schedule(**_former_defaults(preset.schedule, began))
+    if not (start in _FORMER_BUNDLES and job.parent and job.parent.folder == BUNDLED):
+        return replace(job, preset=preset)
+    # That model's weights are in the checkpoint, so today's can stand in for it.
+    config = replace(
+        job.parent.config,
+        checksums={WEIGHTS: start},
+        calibration=_FORMER_BUNDLES[start],
+        mends_typos=False,
+    )
+    preset = preset.with_network(**{name: began[name] for name in ("network", "width", "dropout")})
     return replace(
         job, preset=preset, annotator=load_annotator(), parent=replace(job.parent, config=config)
     )
 
 
-def _with_former_defaults(preset: Preset, began: Settings) -> Preset:
-    """Where ``preset`` has today's default and the run ``began`` with its day's, keep the run's."""
-
-    def restored(part: _Part) -> _Part:
-        given, today = asdict(part), asdict(type(part)())
-        kept = (name for name in given if given[name] == today[name] and name in _FORMER_DEFAULTS)
-        return replace(part, **{n: began[n] for n in kept if began[n] == _FORMER_DEFAULTS[n]})
-
-    return replace(
-        preset, architecture=restored(preset.architecture), schedule=restored(preset.schedule)
-    )
+def _former_defaults(part: Architecture | Schedule, began: Settings) -> Settings:
+    """Return the fields that are at today's default in ``part``, and at the former in ``began``."""
+    given, today = asdict(part), asdict(type(part)())
+    return {
+        name: then
+        for name, then in _FORMER_DEFAULTS.items()
+        if name in given and given[name] == today[name] and began[name] == then
+    }

@@ -34,7 +34,7 @@ def store(
         own_vectors=job.vectors is not bundled_vectors(),
         window=job.preset.window,
         max_answer_tokens=job.preset.max_answer_tokens,
-        mends_typos=job.preset.architecture.network != "drqa",  # which stays as the paper has it
+        mends_typos=_mends_typos(job),
         calibration=calibration,
         checksums={},
     )
@@ -45,3 +45,10 @@ def store(
         CARD: model_card(state).encode(),
     }
     write_model(folder, config, job.annotator, job.vectors, files)
+
+
+def _mends_typos(job: Job) -> bool:
+    """DrQA stays as the paper has it, and other vectors may be unordered or of another language."""
+    if job.parent:
+        return job.parent.config.mends_typos
+    return job.preset.architecture.network != "drqa" and job.vectors is bundled_vectors()
