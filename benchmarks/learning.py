@@ -23,7 +23,7 @@ from holoqa.vectors.table import bundled_vectors
 N_BASELINE_STEPS = 100  # in random order, so they stand for an epoch
 
 
-def main(data: Path, dev: Path, epochs: float = 3) -> None:
+def main(data: Path, dev: Path, epochs: float = 2.3) -> None:
     """Train on DATA, whose arrays are prepared before any clock starts, and score on DEV."""
     annotator, vectors = load_annotator(), bundled_vectors()
     examples, validation = hold_out(read_dataset(data).examples)

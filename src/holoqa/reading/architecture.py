@@ -23,7 +23,7 @@ class Architecture:
     """
 
     network: Literal["coattention", "fusion", "drqa"] = "coattention"
-    width: int = 96
+    width: int = 128
     dropout: float = 0.05
     formula: Formula | None = CORRECTED
     slots: tuple[str, ...] = ("pos", "ent", "dep", "shape")

@@ -21,7 +21,6 @@ LAST_FORMER_FORMAT = 2
 """Runs begun in this format or before had other defaults, and another bundled model."""
 _FORMER_DEFAULTS = {
     "network": "fusion",  # in format 1
-    "width": 128,
     "dropout": 0.1,
     "batch_size": 32,
     "rate": 0.003,

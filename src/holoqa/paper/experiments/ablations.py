@@ -17,7 +17,7 @@ from holoqa.training.sampler import Sampler
 _EPOCHS = {"short": 0.3, "full": 4}
 _REFERENCE = (
     Preset()
-    .with_network(network="fusion", width=128, dropout=0.1, slots=SLOTS, learn_fillers=False)
+    .with_network(network="fusion", dropout=0.1, slots=SLOTS, learn_fillers=False)
     .with_schedule(batch_size=32, rate=0.003)
     .with_schedule(wrong_passages=0, unrelated_snippets=0, casual_questions=0, cropped_passages=0)
 )
