@@ -32,7 +32,7 @@ def test_a_copied_model_answers_alike(folder, reader):
 
 
 @pytest.mark.parametrize(
-    "name", ["config.json", "reader.onnx", "tagger.onnx", "weights.safetensors"]
+    "name", ["config.json", "reader.onnx", "quick-tagger.onnx", "weights.safetensors"]
 )
 @pytest.mark.parametrize(
     "damage", [lambda path: path.write_bytes(path.read_bytes()[:99]), lambda path: path.unlink()]
@@ -62,8 +62,8 @@ def test_a_foreign_or_newer_model_is_refused(folder, changes, cause):
 def test_the_bundled_model_beats_the_paper_and_onnx_matches_torch(reader, shared):
     examples, model = read_dataset(shared / "data/dev-v1.1.json.gz").examples, reader.model
     through_onnx = score(examples, dict(predict(reader, examples, min_score=0)))
-    assert through_onnx.f1 > 76.28
-    assert through_onnx.exact_match > 66.70
+    assert through_onnx.f1 >= 83
+    assert through_onnx.exact_match > 66.70  # the paper's
 
     data = prepare(examples, model.annotator, model.vectors)
     float32 = Hardware(torch.device("cpu"), bfloat16=False)

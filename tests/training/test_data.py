@@ -67,6 +67,7 @@ def test_an_epoch_teaches_every_answer_once_however_passages_are_cut(
 ):
     vectors = reader.model.vectors
     preset = PRESETS["default"].with_schedule(batch_size=8, cropped_passages=0.5, word_dropout=0)
+    preset = preset.with_schedule(wrong_passages=0.35, unrelated_snippets=0.2)
     sampler = Sampler(prepared(toy_examples), vectors, replace(preset, window=window))
     taught, n_wrong = Counter(), 0
     for step in range(sampler.steps_per_epoch, 2 * sampler.steps_per_epoch):

@@ -76,7 +76,7 @@ def test_a_resumed_run_ends_with_the_weights_of_an_unbroken_one(
 
     with pytest.raises(HoloQAError, match="add --resume"):
         train(job, toy_examples, broken)
-    with pytest.raises(HoloQAError, match=r"rate was 0\.00\d and is now 0\.5"):
+    with pytest.raises(HoloQAError, match=r"rate was 0\.00\d+ and is now 0\.5"):
         train(small(reader, preset, rate=0.5), toy_examples, broken, resume=True)
     with pytest.raises(HoloQAError, match=r"data was .* and is now"):
         train(job, toy_examples[1:], broken, resume=True)

@@ -17,6 +17,7 @@ from holoqa.reading import config as config_file
 from holoqa.reading.calibration import Calibration
 from holoqa.training import checkpoint, loop
 from holoqa.training.calibrating import calibrate
+from holoqa.training.card import model_card
 from holoqa.training.checkpoint import Checkpoint
 from holoqa.training.folder import claimed
 from holoqa.training.hardware import Hardware, flushing_denormals
@@ -124,7 +125,7 @@ def _train(
     )
     if team.is_leader:
         network.load_state_dict(state.best)
-        store(job, network, calibrate(network, validator, prior), data, state, folder)
+        store(job, network, calibrate(network, validator, prior), data, model_card(state), folder)
 
 
 def _of_leader(settings: Settings, team: Team) -> Settings:

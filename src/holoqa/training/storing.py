@@ -10,8 +10,6 @@ from holoqa.reading.batch import Batch
 from holoqa.reading.calibration import Calibration
 from holoqa.reading.config import ModelConfig
 from holoqa.reading.model import CARD, GRAPH, WEIGHTS, write_model
-from holoqa.training.card import model_card
-from holoqa.training.checkpoint import Checkpoint
 from holoqa.training.prepared import Prepared
 from holoqa.training.specification import Job
 from holoqa.vectors.table import bundled_vectors
@@ -22,7 +20,7 @@ def store(
     network: Network,
     calibration: Calibration,
     data: Prepared,
-    state: Checkpoint,
+    card: str,
     folder: Path,
 ) -> None:
     """Export ``network``, and write it into ``folder`` with all else that a model needs."""
@@ -42,7 +40,7 @@ def store(
     files = {
         GRAPH: export_reader(network.cpu(), Batch.of([pair], job.vectors)),
         WEIGHTS: save({name: tensor.contiguous() for name, tensor in network.state_dict().items()}),
-        CARD: model_card(state).encode(),
+        CARD: card.encode(),
     }
     write_model(folder, config, job.annotator, job.vectors, files)
 

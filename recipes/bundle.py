@@ -1,0 +1,38 @@
+"""Pair a trained reader with the quick annotator, and fit its scores again."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import typer
+from questions import on_unrelated_sentences
+
+from holoqa.datasets.files import read_dataset
+from holoqa.datasets.holdout import hold_out
+from holoqa.nn.networks import stored_network
+from holoqa.reading.calibration import Calibration
+from holoqa.reading.model import CARD, Model
+from holoqa.text.annotators import load_annotator
+from holoqa.text.builtin_annotator import QUICK
+from holoqa.training.calibrating import calibrate
+from holoqa.training.hardware import Hardware
+from holoqa.training.prepared import prepare
+from holoqa.training.specification import Job
+from holoqa.training.storing import store
+from holoqa.training.validation import Validator
+
+
+def main(squad: Path, trained: Path, out: Path) -> None:
+    """Store the model TRAINED in OUT, with scores fitted on SQUAD's held-out articles."""
+    model = Model.load(trained)
+    job = replace(Job.fine_tuning(model), annotator=load_annotator(QUICK), parent=None)
+    validation = hold_out(read_dataset(squad).examples)[1]
+    data = prepare(validation + on_unrelated_sentences(validation), job.annotator, job.vectors)
+    validator = Validator(data, job.vectors, job.preset, Hardware.find("cpu"))
+    network = stored_network(model)
+    calibration = calibrate(network, validator, Calibration())
+    out.mkdir(parents=True)
+    store(job, network, calibration, data, (trained / CARD).read_text(encoding="utf-8"), out)
+
+
+if __name__ == "__main__":
+    typer.run(main)
