@@ -51,20 +51,9 @@ def export_graph(
         onnxruntime.InferenceSession(traced, options, ["CPUExecutionProvider"])
         graph = rewrites.simplify_lstms(onnx.load(folded))
         rewrites.unshare_lstm_weights(graph)
-        logging.disable(logging.WARNING)
-        try:
-            # Seven-bit weights cannot overflow the kernels of processors without VNNI.
-            quantize_dynamic(
-                graph,
-                quantised,
-                op_types_to_quantize=["MatMul", "LSTM"],
-                nodes_to_exclude=_narrow_products(graph),
-                per_channel=True,
-                reduce_range=True,
-            )
-        finally:
-            logging.disable(logging.NOTSET)
-        graph = onnx.load(quantised)
+        graph = _quantise(graph, "MatMul", quantised, per_channel=True)
+        # An LSTM would apply a scale for each channel anew at every step, in a fifth of its time.
+        graph = _quantise(graph, "LSTM", quantised, per_channel=False)
         rewrites.quantise_before_copying(graph)
         open_session(graph.SerializeToString(), fused)
         graph = onnx.load(fused)
@@ -74,6 +63,25 @@ def export_graph(
         graph.opset_import.remove(unused)
     onnx.helper.set_model_props(graph, dict(metadata or {}))
     return graph.SerializeToString()
+
+
+def _quantise(
+    model: onnx.ModelProto, operator: str, scratch: Path, *, per_channel: bool
+) -> onnx.ModelProto:
+    """Give every ``operator`` seven-bit weights, which cannot overflow kernels without VNNI."""
+    logging.disable(logging.WARNING)
+    try:
+        quantize_dynamic(
+            model,
+            scratch,
+            op_types_to_quantize=[operator],
+            nodes_to_exclude=_narrow_products(model),
+            per_channel=per_channel,
+            reduce_range=True,
+        )
+    finally:
+        logging.disable(logging.NOTSET)
+    return onnx.load(scratch)
 
 
 def _narrow_products(model: onnx.ModelProto) -> list[str]:
