@@ -2,6 +2,7 @@ import multiprocessing
 import subprocess
 import sys
 from concurrent.futures import ProcessPoolExecutor
+from itertools import permutations
 
 import pytest
 from hypothesis import given
@@ -72,6 +73,17 @@ def test_an_unrelated_context_has_no_answer_unless_one_is_demanded(reader):
 )
 def test_a_word_of_the_right_kind_is_not_an_answer(reader, question, context):
     assert reader.ask(question, context) == []
+
+
+@pytest.mark.parametrize(
+    "names", [("server01", "server02", "server03"), ("Maria", "Marion", "Marianne")]
+)
+def test_names_that_begin_alike_are_told_apart(reader, names):
+    for order in permutations(names):
+        managers = dict(zip(order, ("Ann Lee", "Raj Patel", "Tom Hale"), strict=True))
+        context = " ".join(f"{name} is managed by {who}." for name, who in managers.items())
+        for name, who in managers.items():
+            assert reader.ask(f"Who manages {name}?", context)[0].answer == who
 
 
 def test_min_score_applies_to_every_answer(reader):

@@ -26,9 +26,7 @@ _CHUNK = 2048  # tokens tagged at a time, which bounds memory
 
 
 class BuiltinAnnotator:
-    """Tags, entity types and dependency labels without spaCy.
-
-    Stems stand in for lemmas; the quick annotator takes the first four letters instead.
+    """Tags, entity types and dependency labels without spaCy. Stems stand in for lemmas.
 
     :param name: One of ``TAGGERS``.
     :param folder: Where that tagger is stored.
@@ -44,7 +42,7 @@ class BuiltinAnnotator:
     def annotate(self, texts: Iterable[str]) -> Iterator[Tokens]:
         """Yield each text's tokens."""
         # One stemmer for each call: threads must not share it.
-        stem = _beginnings if self._name == QUICK else Stemmer("english", 0).stemWords
+        stem = Stemmer("english", 0).stemWords
         for text in texts:
             words, starts, ends = tokenise(text)
             lowered = list(map(str.lower, words))
@@ -66,8 +64,3 @@ class BuiltinAnnotator:
         with replacing(folder / TAGGERS[self._name]) as path:
             path.write_bytes(self._tagger.content)
         return self._name
-
-
-def _beginnings(words: list[str]) -> list[str]:
-    """A reader does as well with these as with stems, which take five times as long."""
-    return [word[:4] for word in words]
