@@ -1,6 +1,6 @@
 """A network's input, built in one way for training and for answering."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -28,7 +28,9 @@ class Encoded:
     vectors: Floats | None = None
 
     @classmethod
-    def of(cls, tokens: Tokens, vectors: WordVectors, key: Callable[[str], int] = hash) -> Self:
+    def of(
+        cls, tokens: Tokens, vectors: WordVectors, key: Callable[[Hashable], int] = hash
+    ) -> Self:
         """Encode ``tokens``; texts that are to be compared need the same ``key``."""
         keys, lookup = match_keys(tokens, key), tokens.lookup
         if lookup and lookup.table is vectors:

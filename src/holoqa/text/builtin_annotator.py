@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
-from Stemmer import Stemmer
 
 from holoqa.runtime import Graph
 from holoqa.storage import replacing
 from holoqa.text.spelling import SHAPES, shapes, spell
+from holoqa.text.stems import stem_numbers
 from holoqa.text.tokeniser import plain, tokenise
 from holoqa.text.tokens import Tokens
 from holoqa.vectors.table import Lookup, bundled_vectors
@@ -41,8 +41,6 @@ class BuiltinAnnotator:
 
     def annotate(self, texts: Iterable[str]) -> Iterator[Tokens]:
         """Yield each text's tokens."""
-        # One stemmer for each call: threads must not share it.
-        stem = Stemmer("english", 0).stemWords
         for text in texts:
             words, starts, ends = tokenise(text)
             lowered = list(map(str.lower, words))
@@ -57,7 +55,7 @@ class BuiltinAnnotator:
                 inputs = {"vectors": vectors, "characters": characters[:, chunk]}
                 tags[chunk, :-1] = self._tagger(inputs)[0]
             lookup = Lookup(self._vectors, rows, vectors if len(words) <= _CHUNK else None)
-            yield Tokens(words, lowered, stem(lowered), starts, ends, tags, lookup)
+            yield Tokens(words, lowered, stem_numbers(lowered, rows), starts, ends, tags, lookup)
 
     def save(self, folder: Path) -> str:
         """Copy the tagger, so that a model keeps it when a later release bundles another."""

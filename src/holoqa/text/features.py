@@ -1,6 +1,6 @@
 """DrQA's four features: three kinds of match with the other text, and term frequency."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from itertools import chain
 
 import numpy as np
@@ -14,10 +14,10 @@ FREQUENCY_STEPS = (0.01, 0.02, 0.04, 0.08)
 FEATURE_SLOTS = dict(zip(FEATURES, (2, 2, 2, 1 + len(FREQUENCY_STEPS)), strict=True))
 
 
-def match_keys(tokens: Tokens, key: Callable[[str], int] = hash) -> Ints:
+def match_keys(tokens: Tokens, key: Callable[[Hashable], int] = hash) -> Ints:
     """Number each token's exact, lower-case and lemma forms, ``(3, n_tokens)``.
 
-    :param key: Gives equal strings, and only those, equal numbers.
+    :param key: Gives equal forms, and only those, equal numbers.
     """
     forms = chain(tokens.words, tokens.lowered, tokens.lemmas)
     return np.fromiter(map(key, forms), np.int64, 3 * len(tokens.words)).reshape(3, -1)

@@ -8,6 +8,7 @@ N_CHARACTERS = 128
 """ASCII; the last code stands for every other character."""
 N_POSITIONS = 5
 """The first two characters and the last three."""
+_INWARD = np.array([0, 1, -2, -1, 0])[:, None]
 
 _KINDS = "Xxd."
 SHAPES = ("", *(first + last for first in _KINDS for last in _KINDS))
@@ -30,9 +31,9 @@ def spell(text: str, starts: Ints, ends: Ints) -> Ints:
     """
     codes = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.int32)
     last = ends - 1
-    positions = np.array((starts, starts + 1, last - 2, last - 1, last))
+    positions = np.array((starts, starts, last, last, last)) + _INWARD
     positions = np.minimum(np.maximum(positions, starts), last)
-    return np.minimum(codes[positions], N_CHARACTERS - 1, dtype=np.int64)
+    return np.minimum(codes.take(positions), N_CHARACTERS - 1, dtype=np.int64)
 
 
 def shapes(characters: Ints) -> Ints:

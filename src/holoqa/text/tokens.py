@@ -1,6 +1,6 @@
 """What an annotator makes of a text."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
@@ -23,7 +23,7 @@ class Tokens:
 
     :param words: Each token's spelling for look-up and matching.
     :param lowered: The same in lower case.
-    :param lemmas: Each token's lemma or stem.
+    :param lemmas: Each token's lemma, or a number that stands for its stem.
     :param starts: Offsets in code points, ``(n_tokens,)``.
     :param ends: Exclusive offsets, ``(n_tokens,)``.
     :param tags: Indices into the annotator's labels, ``(n_tokens, n_slots)``.
@@ -32,7 +32,7 @@ class Tokens:
 
     words: list[str]
     lowered: list[str]
-    lemmas: list[str]
+    lemmas: Sequence[Hashable]
     starts: Ints
     ends: Ints
     tags: Ints

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import count
@@ -112,7 +112,7 @@ def _arrays(
 
 
 def _encode(texts: list[str], annotator: Annotator, vectors: WordVectors) -> dict[str, Any]:
-    key = defaultdict[str, int](count().__next__).__getitem__
+    key = defaultdict[Hashable, int](count().__next__).__getitem__
     # Buffers grow in place, where joining a list of arrays would hold everything twice.
     words, tags, keys, offsets = (bytearray() for _ in range(4))
     lengths = [0]
