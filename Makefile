@@ -1,6 +1,7 @@
 # Each target sets up what it needs in .venv.
 
-PYTHON ?= python3
+VERSION := $(shell cat .python-version)
+PYTHON ?= python$(VERSION)
 QUESTION ?= When did the bridge open?
 CONTEXT ?= The bridge opened in 1964.
 # As typed: make would otherwise expand a dollar sign.
@@ -10,6 +11,7 @@ export QUESTION CONTEXT
 
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet
+MISSING := $(PYTHON) was not found: install Python $(VERSION), or name it with PYTHON=PATH
 
 .PHONY: ask test lint benchmark-tools
 
@@ -28,12 +30,16 @@ lint: .venv/.test
 benchmark-tools: .venv/.test
 	$(PIP) --group benchmarks
 
-.venv/.core: pyproject.toml
-	$(PYTHON) -m venv .venv
+# Cleared, since an environment that another Python made cannot be converted.
+.venv/.python: .python-version
+	$(if $(shell $(PYTHON) -c 'print(1)' 2>/dev/null),,$(error $(MISSING)))
+	$(PYTHON) -m venv --clear .venv
+	@touch $@
+
+.venv/.core: .venv/.python pyproject.toml
 	$(PIP) --editable .
 	@touch $@
 
 .venv/.test: .venv/.core
-	$(PIP) "pip>=25.1"
 	$(PIP) --group test --editable ".[train,spacy,report,serve]"
 	@touch $@

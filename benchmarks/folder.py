@@ -60,7 +60,7 @@ def main(
     reader = Reader.load(model)
     paragraphs = list(dict.fromkeys(example.context for example in examples))
     index = MemoryIndex(paragraphs)
-    n_threads = sorted({1, os.cpu_count() or 1}) if with_peer else []
+    n_threads = sorted({1, os.process_cpu_count() or 1}) if with_peer else []
     peers = {
         f"BM25 and DistilBERT int8, {count} thread(s)": peer(index, paragraphs, DistilBert(count))
         for count in n_threads

@@ -74,4 +74,4 @@ def by_length(reader: Reader, examples: Sequence[Example]) -> None:
     with through_server() as ask:
         row("HTTP", ask)
     row("Command line, start-up included", through_command)
-    row("DistilBERT int8, in Python", DistilBert(os.cpu_count() or 1).ask)
+    row("DistilBERT int8, in Python", DistilBert(os.process_cpu_count() or 1).ask)

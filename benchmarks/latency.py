@@ -37,7 +37,7 @@ def one_at_a_time(reader: Reader, sample: Sequence[Example]) -> dict[str, Point]
     contestants: dict[str, Ask] = {
         "holoqa, 1 thread": lambda q, c: reader.ask(q, c, min_score=0)[0].answer
     }
-    for n_threads in sorted({1, os.cpu_count() or 1}):
+    for n_threads in sorted({1, os.process_cpu_count() or 1}):
         contestants[f"DistilBERT int8, {n_threads} thread(s)"] = DistilBert(n_threads).ask
 
     print(f"| {len(sample):,} questions | F1 | Mean ms | Median ms | 99th percentile ms |")
@@ -63,7 +63,9 @@ def in_bulk(reader: Reader, examples: Sequence[Example], sample: Sequence[Exampl
     ours = len(examples) / (time.perf_counter() - began)
     peer = DistilBert(1)
     began = time.perf_counter()
-    with ThreadPoolExecutor(os.cpu_count()) as pool:  # one question on each core is its best
+    with ThreadPoolExecutor(
+        os.process_cpu_count()
+    ) as pool:  # one question on each core is its best
         list(pool.map(lambda example: peer.ask(example.question, example.context), sample))
     theirs = len(sample) / (time.perf_counter() - began)
     print(

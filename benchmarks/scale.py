@@ -90,7 +90,7 @@ def peer_seconds(examples: Sequence[Example]) -> dict[str, list[float]]:
     from latency import Ask, race  # imported here, to stay out of the measured processes
     from peer import DistilBert
 
-    counts = sorted({1, os.cpu_count() or 1})
+    counts = sorted({1, os.process_cpu_count() or 1})
     peers: dict[str, Ask] = {
         f"DistilBERT int8, {count} thread(s)": DistilBert(count).ask for count in counts
     }

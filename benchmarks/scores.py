@@ -67,14 +67,19 @@ def main(data: Path, model: Path | None = None) -> None:
     casual_answers, _ = ask([(casual(question), context) for question, context in own])
     generator = random.Random(0)
     typo_answers, _ = ask([(mistyped(question, generator), context) for question, context in own])
-    f1s, exact = (np.array(list(map(metric, answers, references))) for metric in (f1, exact_match))
+    f1s, exact = (
+        np.array(list(map(metric, answers, references, strict=True)))
+        for metric in (f1, exact_match)
+    )
     scores, is_own = np.r_[own_scores, wrong_scores], np.arange(len(own) + len(wrong)) < len(own)
     threshold = reader.model.config.calibration.min_score
 
     figures = {
         "F1": f1s.mean(),
-        "F1, lower case and no question mark": np.mean(list(map(f1, casual_answers, references))),
-        "F1, one typo": np.mean(list(map(f1, typo_answers, references))),
+        "F1, lower case and no question mark": np.mean(
+            list(map(f1, casual_answers, references, strict=True))
+        ),
+        "F1, one typo": np.mean(list(map(f1, typo_answers, references, strict=True))),
         "F1, abstaining by default": (f1s * (own_scores >= threshold)).mean(),
         "Abstains on its own passage": (own_scores < threshold).mean(),
         "Abstains on a wrong passage": (wrong_scores < threshold).mean(),

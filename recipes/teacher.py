@@ -98,7 +98,7 @@ def main(squad: Path, squad_dev: Path, natural_questions: Path, folder: Path) ->
         logits[tokens], states[tokens] = teacher.label(examples[row])
         done[row] = True
 
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
+    with ThreadPoolExecutor(os.process_cpu_count()) as pool:
         rows = np.flatnonzero(~done)
         list(track(pool.map(label, rows), "Labelling", len(rows)))
     np.save(folder / "lengths.npy", lengths)  # last, since training takes it to mean "finished"

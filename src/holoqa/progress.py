@@ -1,12 +1,9 @@
 """Progress and notices, on standard error."""
 
 from collections.abc import Iterable, Iterator
-from typing import TypeVar
 
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
-
-Item = TypeVar("Item")
 
 _console = Console(stderr=True, highlight=False, markup=False, emoji=False, soft_wrap=True)
 
@@ -16,7 +13,7 @@ def notify(message: str) -> None:
     _console.print(message)
 
 
-def track(
+def track[Item](
     items: Iterable[Item], description: str, total: int | None = None, completed: int = 0
 ) -> Iterator[Item]:
     """Yield ``items`` under a bar that shows the time left, if standard error is a terminal."""

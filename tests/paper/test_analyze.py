@@ -141,7 +141,7 @@ def test_export_follows_the_papers_keys_and_formula_without_torch(corpus, lexico
         codebook.fillers_of("pos")[labels["pos"].index("NNP")],
         codebook.fillers_of("ent")[labels["ent"].index("PERSON")],
     ]
-    expected = (codebook.frame + sum(map(bind, codebook.roles, fillers))) / 4
+    expected = (codebook.frame + sum(map(bind, codebook.roles, fillers, strict=True))) / 4
     found = exported.matrix[exported.rows(["smithNNPPERSON"])][0]
     assert found == pytest.approx(expected, abs=1e-5)
 

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 _MARGIN = 200  # characters of a long sentence shown on each side of the answer
 
 
-def print_answers(answers: Sequence["Answer"]) -> None:
+def print_answers(answers: Sequence[Answer]) -> None:
     """Print each answer with its score and source, above its sentence."""
     if not answers:
         warn("No answer found.")
@@ -28,7 +28,7 @@ def print_answers(answers: Sequence["Answer"]) -> None:
         print(f"  {before}{_styled(text, fg='green', bold=True, underline=True)}{after}")
 
 
-def _details(answer: "Answer") -> str:
+def _details(answer: Answer) -> str:
     details = f"score {answer.score:.2f}"
     if answer.source:
         details += f", {answer.source.removeprefix(f'{Path.cwd()}{os.sep}')}"
@@ -37,7 +37,7 @@ def _details(answer: "Answer") -> str:
     return details
 
 
-def _surroundings(answer: "Answer") -> tuple[str, str]:
+def _surroundings(answer: Answer) -> tuple[str, str]:
     """Return the rest of the answer's sentence, before it and after it."""
     from holoqa.text.sentences import sentence_around
 

@@ -94,7 +94,7 @@ def _is_path(argument: str, *, is_alone: bool) -> bool:
     return argument == "-" or is_mistyped or os.path.lexists(argument)
 
 
-def _of_text(context: str, reader: "Reader") -> Ask:
+def _of_text(context: str, reader: Reader) -> Ask:
     from holoqa.text.checks import check_context
 
     text = text_or_stdin(context)
@@ -102,7 +102,7 @@ def _of_text(context: str, reader: "Reader") -> Ask:
     return partial(reader.ask, context=text)
 
 
-def _of_documents(paths: list[str], reader: "Reader") -> Ask:
+def _of_documents(paths: list[str], reader: Reader) -> Ask:
     from holoqa.documents.collection import Collection
 
     collection = Collection.open(paths, reader=reader)
@@ -114,7 +114,7 @@ def _of_documents(paths: list[str], reader: "Reader") -> Ask:
                 listed.add(skipped)
                 warn(f"Skipped {skipped}")
 
-    def ask_and_list(question: str, top_k: int, min_score: float | None) -> list["Answer"]:
+    def ask_and_list(question: str, top_k: int, min_score: float | None) -> list[Answer]:
         answers = collection.ask(question, top_k, min_score=min_score)
         list_skipped()  # files may have arrived since the last question
         return answers

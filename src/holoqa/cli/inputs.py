@@ -28,7 +28,7 @@ def text_or_stdin(text: str) -> str:
     return decode(content)
 
 
-def labelled_examples(path: Path) -> list["Example"]:
+def labelled_examples(path: Path) -> list[Example]:
     """Read questions with answers, and say what was repaired or left out."""
     from holoqa.datasets.files import read_dataset
 

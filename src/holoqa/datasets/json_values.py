@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
+from itertools import accumulate
 from typing import Any
 
 from holoqa.errors import HoloQAError
@@ -10,6 +11,7 @@ from holoqa.limits import MAX_NESTING
 
 # Joining files leaves their byte-order marks between values.
 _VALUE_START = re.compile(r"[^\s\ufeff]")
+_BRACKET_OR_STRING = re.compile(r'([][{}])|"(?:[^"\\]++|\\.)*+"?')
 _DECODER = json.JSONDecoder(parse_constant=lambda _: None)  # data frames write NaN for null
 _TOO_DEEP = f"nested past the limit of {MAX_NESTING} levels"
 
@@ -31,6 +33,11 @@ def _parse(text: str, start: int, line: int) -> tuple[Any, int]:
     try:
         value, end = _DECODER.raw_decode(text, start)
     except json.JSONDecodeError as error:
+        # Whether the parser runs out of stack first depends on the system; the message must not.
+        marks = _BRACKET_OR_STRING.findall(text, start, error.pos)
+        depths = accumulate(1 if mark in "[{" else -1 for mark in marks if mark)
+        if max(depths, default=0) > MAX_NESTING:
+            raise HoloQAError(f"line {line}: {_TOO_DEEP}") from error
         line += text.count("\n", start, error.pos)
         cause = error.msg.removesuffix(" at").removesuffix(" starting")
         raise HoloQAError(f"line {line}, column {error.colno}: not valid JSON ({cause})") from error

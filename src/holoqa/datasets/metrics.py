@@ -26,8 +26,8 @@ class Scores:
     f1: float
     total: int
     n_missing: int = 0
-    answerable: "Scores | None" = None
-    unanswerable: "Scores | None" = None
+    answerable: Scores | None = None
+    unanswerable: Scores | None = None
 
 
 def exact_match(prediction: str, references: Sequence[str]) -> float:

@@ -61,7 +61,7 @@ class Index:
         """Return every passage, in the order in which they were added."""
         return [passage for _, passage in self._find(Query.all_query(), len(self) + 1)]
 
-    def writer(self) -> "Writer":
+    def writer(self) -> Writer:
         """Begin a change."""
         return Writer(self._index.writer(_WRITER_BYTES, num_threads=1))  # one keeps the order
 

@@ -74,7 +74,7 @@ def directions(vectors: Array) -> Array:
     return vectors / xp.where(norms == 0, 1, norms)
 
 
-def random_vectors(n_vectors: int, dim: int, generator: "np.random.Generator") -> Floats:
+def random_vectors(n_vectors: int, dim: int, generator: np.random.Generator) -> Floats:
     """Draw ``(n_vectors, dim)`` elements from N(0, 1 / dim), which gives norms near 1."""
     return generator.normal(0, dim**-0.5, (n_vectors, dim)).astype(np.float32)
 

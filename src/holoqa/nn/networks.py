@@ -1,7 +1,7 @@
 """Build a reading network from its architecture, and run it on a batch of arrays."""
 
 from dataclasses import is_dataclass, replace
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
 import torch
@@ -23,7 +23,6 @@ _KINDS: dict[str, type[Network]] = {
     "fusion": FusionReader,
     "drqa": DocumentReader,
 }
-Value = TypeVar("Value")
 
 
 def build_network(
@@ -43,7 +42,7 @@ def stored_network(model: Model) -> Network:
     return network.eval()
 
 
-def as_tensors(value: Value, device: torch.device | None = None) -> Value:
+def as_tensors[Value](value: Value, device: torch.device | None = None) -> Value:
     """Turn an array, or every array inside a dataclass, into a tensor on ``device``."""
     if is_dataclass(value):
         parts = {name: as_tensors(part, device) for name, part in vars(value).items()}

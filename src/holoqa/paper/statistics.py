@@ -15,7 +15,7 @@ _N_RESAMPLES = 2000
 
 def paired_bootstrap(first: ArrayLike, second: ArrayLike) -> tuple[float, float]:
     """Return a 95% interval for the mean of ``first - second``, each ``(n_questions,)``."""
-    differences = np.subtract(first, second)
+    differences = np.asarray(first) - np.asarray(second)
     generator, n_questions = np.random.default_rng(0), len(differences)
     means = [
         differences[generator.integers(n_questions, size=n_questions)].mean()
@@ -53,6 +53,6 @@ def verdict(difference: float, interval: tuple[float, float], margin: float | No
 
 def rank_correlation(first: ArrayLike, second: ArrayLike) -> float | None:
     """Return Spearman's coefficient, or ``None`` if either side is constant."""
-    if not np.ptp(first) or not np.ptp(second):
+    if not np.ptp(np.asarray(first)) or not np.ptp(np.asarray(second)):
         return None
     return float(stats.spearmanr(first, second).statistic)

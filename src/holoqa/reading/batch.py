@@ -40,7 +40,7 @@ class Encoded:
     def __len__(self) -> int:
         return len(self.words)
 
-    def __getitem__(self, part: slice) -> "Encoded":
+    def __getitem__(self, part: slice) -> Encoded:
         vectors = None if self.vectors is None else self.vectors[part]
         return Encoded(self.words[part], self.tags[part], self.keys[:, part], vectors)
 

@@ -62,7 +62,9 @@ def inspect_tokens(model: Model, text: str) -> list[TokenView]:
             start=start,
             end=end,
             known=bool(rows[index] != UNKNOWN),
-            tags={slot: labels[slot][tags[index, column]] for column, slot in enumerate(slots)},
+            tags={
+                slot: labels[slot][tags.item(index, column)] for column, slot in enumerate(slots)
+            },
             unbound={slot: names[index] for slot, names in unbound.items()},
         )
         for index, (start, end) in enumerate(

@@ -30,7 +30,7 @@ class Annotated:
     tokens: Tokens
     encoded: Encoded
 
-    def slimmed(self) -> "Annotated":
+    def slimmed(self) -> Annotated:
         """Return this without its word vectors, which are most of its size."""
         tokens, encoded = replace(self.tokens, lookup=None), replace(self.encoded, vectors=None)
         return Annotated(self.text, tokens, encoded)
@@ -112,7 +112,7 @@ class Reader:
         else:
             from concurrent.futures import ThreadPoolExecutor  # a single question starts sooner
 
-            with ThreadPoolExecutor(min(os.cpu_count() or 1, _MAX_THREADS)) as pool:
+            with ThreadPoolExecutor(min(os.process_cpu_count() or 1, _MAX_THREADS)) as pool:
                 list(pool.map(read, asked))
         return results
 

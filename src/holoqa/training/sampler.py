@@ -103,7 +103,8 @@ class Sampler:
         is_cropped = generator.random(len(plan)) < schedule.cropped_passages
         is_cropped[len(plan) - len(snipped) :] = True
         for row in np.flatnonzero(is_cropped | (plan["high"] > self._window)):
-            plan["low"][row], plan["high"][row] = self._crop(plan[row], is_cropped[row], generator)
+            bounds = self._crop(plan[row], bool(is_cropped[row]), generator)
+            plan["low"][row], plan["high"][row] = bounds
 
         plan = generator.permutation(plan)
         plan = plan[np.argsort((plan["high"] - plan["low"] - 1) // _LENGTH_BAND, kind="stable")]

@@ -32,7 +32,7 @@ class Lookup:
     :param vectors: ``(n_words, dim)``, unless the text is too long to keep them.
     """
 
-    table: "WordVectors"
+    table: WordVectors
     rows: Ints
     vectors: Floats | None
 
@@ -73,7 +73,7 @@ class WordVectors:
         """
         rows = map(self._rows.get, lowered or map(str.lower, words), repeat(UNKNOWN))
         if self.cased:
-            rows = map(self._rows.get, words, rows)
+            rows = map(self._rows.get, words, rows, strict=True)
         return np.fromiter(rows, np.int64, len(words))
 
     def save(self, folder: Path) -> None:

@@ -44,7 +44,7 @@ def preservation(pool: Lexicon) -> Record:
         "Norm of the word's vector": np.linalg.norm(vectors[cores], axis=1),
         "Rarity of the word": cores,
     }
-    spaces = {}
+    spaces: dict[str, dict[str, object]] = {}
     for name, (formula, is_tagged) in _SPACES.items():
         entries = pool if is_tagged else replace(pool, tags=np.zeros_like(pool.tags))
         draws = (entries.compressed(formula, seed) for seed in range(_N_CODEBOOKS))

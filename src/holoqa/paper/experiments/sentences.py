@@ -36,12 +36,14 @@ class Selector(nn.Module):
         """Return ``(n_rows, n_sentences)`` scores, from every text's vector, ``(n_texts, dim)``."""
         counts = selection.counts[rows]
         row, place = np.nonzero(np.arange(counts.max()) < counts[:, None])
-        question = self._embed(vectors[selection.questions[rows]])[row]
+        question = self._embed(vectors[selection.questions[rows]])
         sentence = self._embed(vectors[selection.firsts[rows][row] + place])
+        pairs = torch.from_numpy(row), torch.from_numpy(place)
+        question = question[pairs[0]]
         product = question * sentence
         judged = self.judge(torch.cat([product, (question - sentence).abs()], dim=-1)).flatten()
-        scores = vectors.new_full((len(rows), counts.max()), -math.inf)
-        scores[row, place] = judged + product.sum(-1) * vectors.shape[1] ** -0.5
+        scores = vectors.new_full((len(rows), int(counts.max())), -math.inf)
+        scores[pairs] = judged + product.sum(-1) * vectors.shape[1] ** -0.5
         return scores
 
     def _embed(self, vectors: Tensor) -> Tensor:
