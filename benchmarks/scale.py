@@ -21,7 +21,7 @@ from holoqa.datasets.examples import Example
 from holoqa.datasets.files import read_dataset
 from holoqa.datasets.metrics import score
 from holoqa.documents.collection import Collection
-from holoqa.documents.passages import MAX_CHARACTERS
+from holoqa.text.passages import MAX_CHARACTERS
 from holoqa.text.sentences import sentence_spans
 
 SIZES = [100, 10_000, 1_000_000]

@@ -3,6 +3,7 @@
 import gzip
 import math
 import os
+import re
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -12,11 +13,14 @@ from pathlib import Path
 from typing import IO
 
 from holoqa.errors import HoloQAError
-from holoqa.limits import MAX_DECOMPRESSED_BYTES, MAX_FILE_BYTES
+from holoqa.limits import MAX_DECOMPRESSED_BYTES, MAX_DOCUMENT_BYTES, MAX_FILE_BYTES
 
 # Best first. Left to guess among every code page, the library misreads short files, UTF-8 too.
 _ENCODINGS = ["utf_8", "utf_32", "utf_16", "cp1252"]
 _BLOCK_BYTES = 1 << 20
+_CONTROL = re.compile(r"[\x00-\x08\x0e-\x19]")
+_SAMPLE_CHARACTERS = 10_000
+_MAX_CONTROL_SHARE = 0.02  # exports leave a stray NUL in real text; random bytes have 0.08
 # zipfile raises RuntimeError for encrypted members, and ValueError for impossible offsets.
 _DAMAGE = (EOFError, gzip.BadGzipFile, zlib.error, zipfile.BadZipFile, RuntimeError, ValueError)
 
@@ -34,6 +38,16 @@ def decode(data: bytes) -> str:
     if not matches:
         raise HoloQAError("not text in a known encoding; save it as UTF-8")
     return str(min(matches, key=lambda match: _ENCODINGS.index(match.encoding)))
+
+
+def read_text(path: Path) -> str:
+    """Return a file's text, with its line endings untouched."""
+    limit = MAX_DOCUMENT_BYTES
+    text = decode(b"".join(read_blocks(path, max_file_bytes=limit, max_decompressed_bytes=limit)))
+    sample = text[:_SAMPLE_CHARACTERS]
+    if len(_CONTROL.findall(sample)) > _MAX_CONTROL_SHARE * len(sample):
+        raise HoloQAError("binary, or UTF-16 without a byte-order mark")
+    return text
 
 
 @contextmanager

@@ -44,3 +44,12 @@ MAX_DOCUMENT_BYTES = 50_000_000
 
 MAX_HTML_NESTING = 10_000
 """How deep a web page's blocks may nest. Browsers flatten pages at about 500."""
+
+MAX_PDF_PAGES = 20_000
+"""The most pages in a PDF."""
+
+MAX_TABLE_CELLS = 10_000_000
+"""The most cells in one table or sheet, once merged cells are counted out."""
+
+MAX_CONVERSION_BYTES = 4_000_000_000
+"""The most memory that converting one file may take."""

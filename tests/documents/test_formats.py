@@ -7,7 +7,7 @@ from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls
 
 from holoqa import HoloQAError
-from holoqa.documents.extraction import read_passages
+from holoqa.formats.files import read_passages
 from holoqa.limits import MAX_DOCUMENT_BYTES, MAX_FILE_BYTES
 
 

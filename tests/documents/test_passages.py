@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from holoqa.documents.passages import MAX_CHARACTERS, passage_spans
+from holoqa.text.passages import MAX_CHARACTERS, passage_spans
 from holoqa.text.sentences import sentence_around, sentence_spans
 
 PIECES = ["Word", "word", "Dr.", "1.", ".", "?", '"', ":", "# ", "- ", "🏠", " ", " ", "\t", "\xa0"]

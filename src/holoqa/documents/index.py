@@ -8,7 +8,8 @@ import tantivy
 from tantivy import Query
 
 from holoqa.documents.bm25 import ANALYSER, ANALYSER_NAME, any_of, search_terms, valid
-from holoqa.documents.passages import Passage
+from holoqa.text.blocks import Anchor, Kind
+from holoqa.text.passages import Passage, Segment
 
 _SCHEMA = (
     tantivy.SchemaBuilder()
@@ -67,7 +68,7 @@ class Index:
 
     def _find(self, query: Query, limit: int) -> list[tuple[float, Passage]]:
         return [
-            (score, Passage(*json.loads(self._searcher.doc(address)["passage"][0])))
+            (score, _loaded(self._searcher.doc(address)["passage"][0]))
             for score, address in self._searcher.search(query, limit, count=False).hits
         ]
 
@@ -118,7 +119,15 @@ class Writer:
 
 
 def _words(passage: Passage) -> str:
-    return valid(f"{passage.title} {passage.text}")
+    labels = (segment.label for segment in passage.segments if segment.kind is Kind.ROW)
+    return valid(" ".join([passage.title, *passage.section, passage.caption, *labels, passage.text]))
+
+
+def _loaded(stored: bytes) -> Passage:
+    path, text, segments, anchors, record, title, section, caption = json.loads(stored)
+    segments = tuple(Segment(Kind(kind), *rest) for kind, *rest in segments)
+    anchors = tuple(Anchor(*anchor) for anchor in anchors)
+    return Passage(path, text, segments, anchors, record, title, (*section,), caption)
 
 
 def _coverage(terms: list[str], passage: Passage) -> float:

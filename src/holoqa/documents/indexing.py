@@ -6,10 +6,10 @@ from contextlib import closing, suppress
 from itertools import islice
 from pathlib import Path
 
-from holoqa.documents.extraction import read_passages
+from holoqa.formats.files import read_passages
 from holoqa.documents.index import Index, Writer
 from holoqa.documents.manifest import Manifest
-from holoqa.documents.passages import Passage
+from holoqa.text.passages import Passage
 from holoqa.documents.stamps import Stamp
 from holoqa.errors import HoloQAError
 from holoqa.progress import track

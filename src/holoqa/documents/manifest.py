@@ -9,7 +9,7 @@ from typing import Self
 from holoqa.documents.stamps import Stamp, stamp, unchanged
 from holoqa.storage import replacing
 
-VERSION = 1
+VERSION = 2
 """Goes up with any change to extraction, passages, search terms or the layout of an index."""
 
 FILE_NAME = "manifest"

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
 
-from holoqa.documents.extraction import SUFFIXES
+from holoqa.formats.files import SUFFIXES
 from holoqa.documents.stamps import Stamp, stamp, stamp_of, unchanged
 
 _N_WATCHED = 256  # paths checked for every question, at about two microseconds each

@@ -13,6 +13,7 @@ _GAP = re.compile(
     )(?P<space>\s+)""",
     re.VERBOSE,
 )
+_VISIBLE = re.compile(r"\S")
 _LINE_BREAK = re.compile(r"[\r\n]")
 # "1931." can begin a wrapped line, so only small numbers count as list markers.
 _BLOCK_START = re.compile(r"(?:[-*+\u2022]|#{1,6}|\d{1,2}[.)])[ \t]|\||```")
@@ -31,6 +32,17 @@ _BEFORE_NUMBERS = re.compile(
     "|jan|feb|mar|apr|jun|jul|aug|sep|sept|oct|nov|dec"
 )
 _BEFORE_BRACKETS = re.compile("(?i)al|co|corp|etc|inc|ltd")
+
+
+def iter_paragraphs(text: str) -> Iterator[Span]:
+    """Yield the start and end of each stretch between blank lines."""
+    start = 0
+    while visible := _VISIBLE.search(text, start):
+        start = visible.start()
+        gap = PARAGRAPH_BREAK.search(text, start)
+        end = gap.start() if gap else len(text)
+        yield start, start + len(text[start:end].rstrip())
+        start = end
 
 
 def sentence_spans(text: str) -> list[Span]:

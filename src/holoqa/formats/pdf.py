@@ -8,7 +8,8 @@ from pathlib import Path
 import pypdfium2
 from pypdfium2.raw import FPDF_ERR_PASSWORD, FPDF_ERR_SECURITY
 
-from holoqa.documents.formats.part import Part
+from holoqa.formats.plain import parse
+from holoqa.text.blocks import Part
 from holoqa.errors import HoloQAError
 from holoqa.limits import MAX_CONTEXT_CHARACTERS
 

@@ -5,9 +5,10 @@ from pathlib import Path
 
 from holoqa.datasets.files import read_texts
 from holoqa.datasets.json_values import parse_values
-from holoqa.documents.formats.part import Part
 from holoqa.errors import HoloQAError
+from holoqa.formats.plain import parse
 from holoqa.limits import MAX_CONTEXT_CHARACTERS
+from holoqa.text.blocks import Part
 
 
 def read(path: Path) -> Iterator[Part]:
@@ -26,6 +27,5 @@ def _part(record: object, line: int) -> Part:
     if text and len(text) > MAX_CONTEXT_CHARACTERS:
         raise HoloQAError(f"line {line}: past the limit of {MAX_CONTEXT_CHARACTERS:,} characters")
     name = fields.get("id")
-    return Part(
-        text or "", record=str(line if name is None else name), title=str(fields.get("title") or "")
-    )
+    title, text = str(fields.get("title") or ""), text or ""
+    return Part(parse(text), title, str(line if name is None else name), text, verbatim=True)

@@ -8,8 +8,9 @@ from typing import IO, Any
 import docx
 from docx.oxml import parse_xml
 
-from holoqa.documents.formats.layout import Gap, lay_out
-from holoqa.documents.formats.part import Part
+from holoqa.formats.layout import Gap, lay_out
+from holoqa.formats.plain import parse
+from holoqa.text.blocks import Part
 from holoqa.errors import HoloQAError
 from holoqa.limits import MAX_DECOMPRESSED_BYTES, MAX_DOCUMENT_BYTES
 
@@ -31,7 +32,7 @@ def read(path: Path) -> Iterator[Part]:
             raise
         except Exception as error:  # zipfile, zlib, lxml and python-docx share no base class
             raise HoloQAError("damaged, or not a Word document") from error
-    yield Part(lay_out(piece for root in roots for piece in _pieces(root)))
+    yield Part(parse(lay_out(piece for root in roots for piece in _pieces(root))))
 
 
 def _roots(file: IO[bytes]) -> list[Any]:

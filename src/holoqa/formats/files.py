@@ -1,23 +1,26 @@
-"""From a file to its passages."""
+"""From a file to its passages, by the reader that its suffix calls for."""
 
 from collections.abc import Iterator
 from importlib import import_module
 from pathlib import Path
 
-from holoqa.documents.passages import Passage, passage_spans
 from holoqa.errors import HoloQAError
 from holoqa.limits import MAX_FILE_BYTES
+from holoqa.text.passages import Passage, split_passages
 
-# Modules of holoqa.documents.formats, each loaded when a file first needs it.
+# Modules of this package, each with a function ``read(path) -> Iterator[Part]``.
 _FORMATS = {
-    "plain": (".txt", ".md", ".markdown"),
-    "html": (".html", ".htm"),
+    "plain": (".txt",),
+    "markdown": (".md", ".markdown"),
+    "rst": (".rst",),
+    "html": (".html", ".htm", ".xhtml"),
+    "mail": (".eml",),
     "pdf": (".pdf",),
-    "word": (".docx",),
+    "office": (".docx", ".xlsx", ".pptx"),
+    "delimited": (".csv", ".tsv"),
     "corpus": (".jsonl", ".jsonl.gz", ".ndjson"),
 }
 SUFFIXES = tuple(suffix for suffixes in _FORMATS.values() for suffix in suffixes)
-_TITLE_CHARACTERS = 200
 
 
 def read_passages(path: str) -> Iterator[Passage]:
@@ -31,11 +34,10 @@ def read_passages(path: str) -> Iterator[Passage]:
     try:
         if file.stat().st_size > MAX_FILE_BYTES:
             raise HoloQAError(f"larger than the limit of {MAX_FILE_BYTES:,} bytes")
-        for part in import_module(f"holoqa.documents.formats.{name}").read(file):
-            title = file.stem if part.title is None else part.title[:_TITLE_CHARACTERS]
-            for start, end in passage_spans(part.text):
+        for part in import_module(f"holoqa.formats.{name}").read(file):
+            for passage in split_passages(part, path):
                 is_empty = False
-                yield Passage(path, part.text[start:end], start, part.page, part.record, title)
+                yield passage
     except OSError as error:
         raise HoloQAError(error.strerror or str(error)) from error
     if is_empty:

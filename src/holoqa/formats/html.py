@@ -7,9 +7,10 @@ from pathlib import Path
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from holoqa.documents.formats.layout import Gap, lay_out
-from holoqa.documents.formats.part import Part
-from holoqa.documents.formats.plain import read_text
+from holoqa.formats.layout import Gap, lay_out
+from holoqa.formats.plain import parse
+from holoqa.text.blocks import Part
+from holoqa.decoding import read_text
 from holoqa.errors import HoloQAError
 from holoqa.limits import MAX_HTML_NESTING
 
@@ -34,7 +35,7 @@ def read(path: Path) -> Iterator[Part]:
     depths = accumulate(-1 if closing else 1 for closing in _CONTAINER.findall(markup))
     if max(depths, default=0) > MAX_HTML_NESTING:
         raise HoloQAError(f"nested past the limit of {MAX_HTML_NESTING:,} levels")
-    yield Part(lay_out(_pieces(LexborHTMLParser(markup).root)))
+    yield Part(parse(lay_out(_pieces(LexborHTMLParser(markup).root))))
 
 
 def _pieces(root: LexborNode | None) -> Iterator[str | Gap]:

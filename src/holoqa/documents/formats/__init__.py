@@ -1,1 +1,0 @@
-"""The text of each kind of document. A module's ``read(path)`` yields its parts."""

@@ -1,0 +1,5 @@
+"""Markdown."""
+
+from holoqa.formats.plain import read
+
+__all__ = ["read"]
