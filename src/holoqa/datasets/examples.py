@@ -26,6 +26,18 @@ class Example:
 
 
 @dataclass(frozen=True, slots=True)
+class Question:
+    """A question to ask of a collection. It is unanswerable if it has no answers.
+
+    :param source: The end of the path of the file that answers it, or "" if that is not known.
+    """
+
+    text: str
+    answers: tuple[str, ...]
+    source: str = ""
+
+
+@dataclass(frozen=True, slots=True)
 class Rejection:
     """A question that cannot be used, and why."""
 

@@ -7,15 +7,17 @@ from contextlib import closing
 from itertools import chain
 from pathlib import Path
 
+from holoqa.datasets.answers import as_text, read_claims
 from holoqa.datasets.checking import Outcome, check_records
 from holoqa.datasets.disk_counter import DiskCounter
-from holoqa.datasets.examples import Dataset, Example, Rejection
+from holoqa.datasets.examples import Dataset, Example, Question, Rejection
 from holoqa.datasets.json_layouts import json_records
 from holoqa.datasets.json_values import parse_values
 from holoqa.datasets.records import Record
 from holoqa.datasets.tables import table_records
 from holoqa.decoding import decode, naming, read_blocks
 from holoqa.errors import HoloQAError
+from holoqa.text.checks import check_question
 
 _JSON_START = re.compile(r"\s*[{\[]")
 
@@ -57,6 +59,17 @@ def stream_outcomes(path: Path) -> Iterator[Outcome]:
         yield from check_records(_read_records(path), n_uses)
 
 
+def read_questions(path: str | Path) -> list[Question]:
+    """Read questions that have answers and need no context, in any format of a data set."""
+    questions = []
+    for number, record in enumerate(_read_records(Path(path), required="answers"), 1):
+        with naming(f"{path}: question {number}"):
+            check_question(text := as_text(record.question, "question").strip())
+            answers = tuple(claim.text for claim in read_claims(record) or ())
+            questions.append(Question(text, answers, as_text(record.source, "source").strip()))
+    return questions
+
+
 def read_predictions(path: str | Path) -> dict[str, str]:
     """Read a JSON object of ``{id: answer}``, gzipped or not."""
     with naming(path):
@@ -69,7 +82,7 @@ def read_predictions(path: str | Path) -> dict[str, str]:
         raise HoloQAError("expected one JSON object that maps ids to answers")
 
 
-def _read_records(path: Path) -> Iterator[Record]:
+def _read_records(path: Path, required: str = "context") -> Iterator[Record]:
     with naming(path):
         texts = read_texts(path)
         head = next(texts)
@@ -78,9 +91,11 @@ def _read_records(path: Path) -> Iterator[Record]:
         records: Iterator[Record]
         if _is_json(path, head):
             values = parse_values(chain([head], texts))
-            records = chain.from_iterable(json_records(value, line) for line, value in values)
+            records = (
+                record for line, value in values for record in json_records(value, line, required)
+            )
         else:
-            records = iter(table_records("".join(chain([head], texts))))
+            records = iter(table_records("".join(chain([head], texts)), required))
         first = next(records, None)
         if first is None:
             raise HoloQAError("there are no questions in it")

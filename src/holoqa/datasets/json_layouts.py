@@ -10,23 +10,23 @@ _GROUPS = ("data", "paragraphs", "qas")
 """The lists that hold questions, outermost first. Any of the levels may be missing."""
 
 
-def json_records(value: Any, line: int) -> Iterator[Record]:
+def json_records(value: Any, line: int, required: str) -> Iterator[Record]:
     """Yield the records in the top-level JSON value that starts on ``line``."""
     is_mrqa_header = isinstance(value, dict) and value.keys() == {"header"}
     if not is_mrqa_header:
-        yield from _walk(value, {}, f"line {line}, $")
+        yield from _walk(value, {}, f"line {line}, $", required)
 
 
-def _walk(value: Any, inherited: dict[str, Any], place: str) -> Iterator[Record]:
+def _walk(value: Any, inherited: dict[str, Any], place: str, required: str) -> Iterator[Record]:
     if isinstance(value, list):
         for index, item in enumerate(value):
-            yield from _walk(item, inherited, f"{place}[{index}]")
+            yield from _walk(item, inherited, f"{place}[{index}]", required)
     elif isinstance(value, dict) and (group := _group(value)):
         shared = {name: value[name] for name in ("title", "context") if name in value}
-        yield from _walk(value[group], inherited | shared, f"{place}.{group}")
+        yield from _walk(value[group], inherited | shared, f"{place}.{group}", required)
     else:
         try:  # naming() would slow this, the hottest path
-            yield _record(value, inherited)
+            yield _record(value, inherited, required)
         except HoloQAError as error:
             raise HoloQAError(f"{place.removesuffix(', $')}: {error}") from error
 
@@ -38,12 +38,12 @@ def _group(value: dict[str, Any]) -> str | None:
     return None
 
 
-def _record(value: Any, inherited: dict[str, Any]) -> Record:
+def _record(value: Any, inherited: dict[str, Any], required: str) -> Record:
     if not isinstance(value, dict):
-        raise HoloQAError("expected an object with a question and its context")
+        raise HoloQAError(f"expected an object with a question and its {required}")
     if isinstance(value.get("data"), dict) and "question" not in match_names(tuple(value)):
         return _label_studio_record(value)
-    record = Record.of(inherited | value)
+    record = Record.of(inherited | value, required)
     if value.get("detected_answers"):
         record.answers = [
             _span(record.context, *_mrqa_bounds(answer))

@@ -10,6 +10,7 @@ from holoqa.datasets.examples import Example
 from holoqa.errors import HoloQAError
 
 _NO_PUNCTUATION = str.maketrans("", "", string.punctuation)
+_NOT_A_WORD = re.compile(r"[\W_]+")
 _ARTICLE = re.compile(r"\b(?:a|an|the)\b")
 
 
@@ -44,6 +45,14 @@ def f1(prediction: str, references: Sequence[str]) -> float:
         return exact_match(prediction, references)
     predicted = Counter(_words(prediction))
     return max(_overlap(predicted, Counter(_words(reference))) for reference in references)
+
+
+def contains(text: str, references: Sequence[str]) -> bool:
+    """Say whether ``text`` has a reference in it, but for case, punctuation and articles."""
+    words, *wanted = (
+        f" {' '.join(_words(_NOT_A_WORD.sub(' ', each)))} " for each in (text, *references)
+    )
+    return any(reference in words for reference in wanted)
 
 
 def score(examples: Iterable[Example], predictions: Mapping[str, str]) -> Scores:

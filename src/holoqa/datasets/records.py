@@ -17,6 +17,7 @@ _NAMES = {
     "id": ("id", "qid", "questionid"),
     "title": ("title",),
     "impossible": ("isimpossible",),
+    "source": ("source",),
 }
 _SEPARATORS = re.compile(r"[\W_]+")
 
@@ -28,23 +29,28 @@ class Record:
     :param answers: In any layout; ``None`` if the file does not give them.
     :param start: The offset of an answer that is given as plain text.
     :param impossible: SQuAD 2.0's ``is_impossible``.
+    :param source: The file that holds the answer, for a question with no context.
     """
 
     question: Any
-    context: Any
+    context: Any = None
     answers: Any = None
     start: Any = None
     id: Any = None
     title: Any = None
     impossible: Any = None
+    source: Any = None
 
     @classmethod
-    def of(cls, row: Mapping[str, Any]) -> Self:
-        """Pick a record's fields out of a JSON object or a table's row."""
+    def of(cls, row: Mapping[str, Any], required: str = "context") -> Self:
+        """Pick a record's fields out of a JSON object or a table's row.
+
+        :param required: The field that it must have, besides the question.
+        """
         fields = {field: row[name] for field, name in match_names(tuple(row)).items()}
-        for field in ("question", "context"):
+        for field in ("question", required):
             if field not in fields:
-                raise HoloQAError(f'expected a question and its context, but found no "{field}"')
+                raise HoloQAError(f'expected a question and its {required}, but found no "{field}"')
         if fields.get("answers", []) is None:  # a null answer says that there is none
             fields["answers"] = []
         return cls(**fields)

@@ -25,14 +25,15 @@ class _Header:
     line: int
     names: list[str]
     separator: str
+    required: str
 
 
-def table_records(text: str) -> list[Record]:
-    """Return a record for each row under the header that names a question and a context."""
+def table_records(text: str, required: str) -> list[Record]:
+    """Return a record for each row under the header that names a question and ``required``."""
     # The default refuses long contexts, and can only be changed for the whole process.
     csv.field_size_limit(max(csv.field_size_limit(), MAX_DECOMPRESSED_BYTES))
     lines = io.StringIO(text, newline="").readlines()
-    header = _find_header(lines)
+    header = _find_header(lines, required)
     body = lines[header.line :]
     rows = [line for line in body if line.strip()]
     if header.separator != "\t" or any(row.count("\t") != len(header.names) - 1 for row in rows):
@@ -46,20 +47,20 @@ def table_records(text: str) -> list[Record]:
     return unquoted
 
 
-def _find_header(lines: list[str]) -> _Header:
+def _find_header(lines: list[str], required: str) -> _Header:
     for (number, line), separator in product(
         enumerate(islice(lines, _N_LINES_SEARCHED), 1), _SEPARATORS
     ):
         names = next(csv.reader([line], delimiter=separator))
         matched = match_names(tuple(names))
-        if "question" in matched and "context" in matched:
+        if "question" in matched and required in matched:
             plain_names = list(map(plain_name, names))
             for name in matched.values():
                 if plain_names.count(plain_name(name)) > 1:
                     raise HoloQAError(f"line {number}: two columns are named {name.strip()!r}")
-            return _Header(number, names, separator)
+            return _Header(number, names, separator, required)
     raise HoloQAError(
-        'not question-answering data: expected JSON, or a table with "question" and "context" '
+        f'not question-answering data: expected JSON, or a table with "question" and "{required}" '
         "columns separated by commas, semicolons or tabs"
     )
 
@@ -81,22 +82,22 @@ def _records(body: list[str], header: _Header, *, quoted: bool) -> Iterator[Reco
             if any(stripped[len(names) :]):
                 raise csv.Error(f"{len(cells)} cells under {len(names)} column names")
             if any(stripped) and stripped != names:  # joined files repeat their header
-                yield _record(names, cells)
+                yield _record(names, cells, header.required)
             line = header.line + reader.line_num + 1
     except csv.Error as error:
         cause = str(error).replace("\t", "\\t")
         raise HoloQAError(f"line {line}: {cause}; check the row's quotes") from error
 
 
-def _record(names: list[str], cells: list[str]) -> Record:
+def _record(names: list[str], cells: list[str], required: str) -> Record:
     # A row that stops before its answer may have been cut short, so it is not made unanswerable.
     matched = match_names(tuple(names))
-    required = {matched["question"]: "", matched["context"]: ""}
-    record = Record.of(required | dict(zip(names, cells, strict=False)))
+    blanks = {matched["question"]: "", matched[required]: ""}
+    record = Record.of(blanks | dict(zip(names, cells, strict=False)), required)
     if (
         record.answers
         and record.answers.startswith(_STRUCTURE_STARTS)
-        and record.answers not in record.context
+        and record.answers not in (record.context or "")
     ):
         record.answers = _structure(record.answers)
     return record

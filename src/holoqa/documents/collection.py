@@ -10,7 +10,7 @@ from typing import Self
 
 from holoqa.documents.index import Hit
 from holoqa.documents.retriever import Retriever
-from holoqa.documents.scoring import THRESHOLD, Scoring
+from holoqa.documents.scoring import Scoring
 from holoqa.documents.survey import Skipped
 from holoqa.errors import HoloQAError
 from holoqa.reading.answer import Answer
@@ -64,6 +64,11 @@ class Collection:
         """The files that are not searched, each with its ``path`` and ``reason``."""
         return self._retriever.skipped
 
+    @property
+    def threshold(self) -> float:
+        """The score below which, by default, the best span counts as no answer."""
+        return self.reader.threshold
+
     def refresh(self) -> None:
         """Take in every change now. Asking does so too, but in a large folder not at once."""
         self._retriever.refresh()
@@ -78,7 +83,7 @@ class Collection:
         given = (word for hit in hits for word in tokenise(hit.passage.text.lower())[0])
         meant = self.reader.annotate_question(question, given)
         ranked = self._rank(meant, hits if self._retriever.is_small else hits[:N_READ])
-        return choose(ranked, top_k, min_score, THRESHOLD)
+        return choose(ranked, top_k, min_score, self.threshold)
 
     def search(self, question: str) -> list[Hit]:
         """Return the passages most likely to answer ``question``, best first, without reading."""
