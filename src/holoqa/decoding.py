@@ -1,13 +1,13 @@
 """Files into bytes, and bytes into text."""
 
+import codecs
 import gzip
-import math
 import os
 import re
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from io import BufferedReader
 from pathlib import Path
 from typing import IO
@@ -15,8 +15,15 @@ from typing import IO
 from holoqa.errors import HoloQAError
 from holoqa.limits import MAX_DECOMPRESSED_BYTES, MAX_DOCUMENT_BYTES, MAX_FILE_BYTES
 
-# Best first. Left to guess among every code page, the library misreads short files, UTF-8 too.
-_ENCODINGS = ["utf_8", "utf_32", "utf_16", "cp1252"]
+# Those that browsers read. With the rarer ones, a lone € is taken for a Hebrew letter.
+_ENCODINGS = """ascii utf-8 utf-8-sig utf-16 utf-32 big5hkscs cp932 cp949 euc_jis_2004 gb18030
+    iso2022_jp_2 iso2022_jp_ext cp866 cp874 cp1250 cp1251 cp1252 cp1253 cp1254 cp1255 cp1256 cp1257
+    cp1258 koi8-r koi8-u mac-cyrillic mac-roman iso8859-2 iso8859-4 iso8859-5 iso8859-6 iso8859-7
+    iso8859-8 iso8859-13 iso8859-15 iso8859-16"""
+# A few signs such as £ fit many code pages about equally well, and this one is the commonest.
+_WINDOWS_1252_PRIOR = 0.06
+_CERTAIN = 0.95  # chardet's confidence in a byte-order mark or a declared charset
+_JIS_ESCAPE = b"\x1b$"  # ISO-2022-JP is valid UTF-8 too
 _BLOCK_BYTES = 1 << 20
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x19]")
 _SAMPLE_CHARACTERS = 10_000
@@ -26,18 +33,43 @@ _DAMAGE = (EOFError, gzip.BadGzipFile, zlib.error, zipfile.BadZipFile, RuntimeEr
 
 
 def decode(data: bytes) -> str:
-    """Decode UTF-8, Windows-1252, or UTF-16 or UTF-32 with a byte-order mark.
+    """Decode UTF-8, or else the encoding that chardet finds declared or most likely.
 
-    The mark is dropped, and line endings are untouched.
+    A byte-order mark is dropped, and line endings are untouched.
     """
-    from charset_normalizer import from_bytes
+    if _JIS_ESCAPE not in data:
+        with suppress(UnicodeDecodeError):
+            return data.decode("utf-8-sig")
+    return data.decode(_detect(data), errors=__name__)
 
-    matches = from_bytes(
-        data, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
+
+def _detect(data: bytes) -> str:
+    from chardet import detect_all
+
+    guesses = detect_all(
+        data, ignore_threshold=True, max_bytes=len(data), include_encodings=_ENCODINGS.split()
     )
-    if not matches:
-        raise HoloQAError("not text in a known encoding; save it as UTF-8")
-    return str(min(matches, key=lambda match: _ENCODINGS.index(match.encoding)))
+    encoding, confidence = guesses[0]["encoding"], guesses[0]["confidence"]
+    if encoding is None:
+        raise HoloQAError("binary, or UTF-16 without a byte-order mark; save it as UTF-8 text")
+    if confidence < _CERTAIN and _is_mostly_utf8(data):  # which chardet rules out for one byte
+        return "utf-8-sig"
+    close = (g["encoding"] for g in guesses if g["confidence"] + _WINDOWS_1252_PRIOR > confidence)
+    return "cp1252" if "Windows-1252" in close else encoding
+
+
+def _is_mostly_utf8(data: bytes) -> bool:
+    valid = data.decode(errors="ignore")
+    return len(valid) - len(valid.encode("ascii", "ignore")) >= len(data) - len(valid.encode())
+
+
+def _read_as_windows_1252(error: UnicodeError) -> tuple[str, int]:
+    """Read a stray byte as the program that most likely left it meant it."""
+    assert isinstance(error, UnicodeDecodeError)
+    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
+
+
+codecs.register_error(__name__, _read_as_windows_1252)
 
 
 def read_text(path: Path) -> str:
