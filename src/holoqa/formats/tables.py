@@ -1,41 +1,204 @@
 """Turn a grid of cells into rows that know their column names."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
+from itertools import batched
 
+from holoqa.formats.grids import GridCell, Row, place_cells, split_side_by_side
+from holoqa.formats.table_headers import (
+    MAX_LABEL_CHARACTERS,
+    column_labels,
+    has_only_names,
+    is_fields,
+    is_marked,
+    leading_header,
+    stands_out,
+)
 from holoqa.text.blocks import Anchor, Block, Cell, Kind
 
+__all__ = ["GridCell", "table_blocks"]
 
-@dataclass(frozen=True, slots=True)
-class GridCell:
-    """A cell as a file gives it. One that is merged is given once, where it begins, as in HTML.
-
-    :param text: As it is shown, with no white space at either end; it may be empty.
-    :param is_header: Whether the file marks it as one.
-    :param anchors: As for a block.
-    """
-
-    text: str
-    is_header: bool = False
-    n_rows: int = 1
-    n_columns: int = 1
-    anchors: tuple[Anchor, ...] = ()
+_N_ROWS_COMPARED = 12
 
 
 def table_blocks(
     grid: Sequence[Sequence[GridCell]], caption: str = "", page: int | None = None
 ) -> Iterator[Block]:
-    """Yield a table's rows, and any titles and notes that share its grid."""
-    header, *rows = grid
-    for row in rows:
-        text, cells, anchors = "", [], []
-        for label, cell in zip(header, row, strict=False):
-            if cell.text:
-                text += " | " if text else ""
-                cells.append(Cell(label.text, len(text), len(text) + len(cell.text)))
-                anchors += [a._replace(position=a.position + len(text)) for a in cell.anchors]
-                text += cell.text
-        if text:
-            yield Block(
-                Kind.ROW, text, page=page, cells=(*cells,), caption=caption, anchors=(*anchors,)
-            )
+    """Yield a table's rows, and any titles, notes, fields and other tables that share its grid."""
+    for rows in split_side_by_side(list(place_cells(grid))):
+        yield from _Tables(rows, caption, page).blocks()
+
+
+class _Tables:
+    """Reads down a grid, in which one table may follow another."""
+
+    def __init__(self, rows: list[Row], caption: str, page: int | None) -> None:
+        self._rows: list[Row] = []
+        self._after_gap: set[int] = set()
+        for row in rows:
+            if not row:
+                self._after_gap.add(len(self._rows))
+            elif not all(slot.is_from_above for slot in row):
+                self._rows.append(row)
+        self._caption, self._page = caption, page
+        self._index = 0  # of the next row to read
+
+    def blocks(self) -> Iterator[Block]:
+        while self._index < len(self._rows):
+            title = ""
+            while self._index < len(self._rows) and self._is_above_table():
+                row = self._rows[self._index]
+                self._index += 1
+                title = title or _title(row)
+                yield from self._unlabelled(row, self._caption)
+            if self._index < len(self._rows):
+                yield from self._table(title)
+
+    def _ahead(self, start: int) -> list[Row]:
+        """Return a few rows from ``start``, up to a gap that may end their table."""
+        stop = start + _N_ROWS_COMPARED
+        gaps = (index for index in range(start + 2, stop) if index in self._after_gap)
+        return self._rows[start : next(gaps, stop)]
+
+    def _is_above_table(self) -> bool:
+        """Say whether the next row is a title, a note or fields."""
+        row, *below = self._rows[self._index : self._index + _N_ROWS_COMPARED]
+        is_indented = bool(below) and row[0].column > below[0][0].column
+        if len(row) == 1:
+            is_merged = row[0].cell.n_columns > 1
+            ahead = self._ahead(self._index)
+            return not (is_merged and is_indented and len(leading_header(ahead)) > 1)
+        if is_fields(row):
+            return True
+        if is_marked(row) or is_indented or row[-1].columns.stop - row[0].column > len(row):
+            return False
+        # A short row, such as "Printed | 3 May", above a wider table that has its own header.
+        wider = next((n for n, other in enumerate(below) if len(other) > len(row)), None)
+        if wider is None or not has_only_names(below[wider]):
+            return False
+        start = self._index + 1 + wider
+        first, *rest = self._ahead(start)
+        is_header = is_marked(first) or stands_out(first, rest)
+        return (wider == 0 or len(row) == 2) and (is_header or len(first) >= 2 * len(row))
+
+    def _table(self, title: str) -> Iterator[Block]:
+        header = leading_header(self._ahead(self._index))
+        labels = column_labels(header)
+        start = self._index + len(header)
+        later = range(start + 1, len(self._rows))
+        ends = (index for index in later if self._begins_another(index, start, labels))
+        self._index = next(ends, len(self._rows))
+        body = self._rows[start : self._index]
+        caption = whole_caption = _caption(self._caption, title)
+        if header and _says_more_than_names(header, body):
+            yield from (self._row(row, {}, caption) for row in header)
+        repeats = [_texts(row) for row in header]
+        for index, row in enumerate(body, start):
+            if len(row) == 1 and (not labels or self._is_across(index, labels)):
+                caption = _caption(whole_caption, _title(row))
+                yield from self._unlabelled(row, "")
+            elif not labels:
+                yield from self._unlabelled(row, caption)
+            elif _texts(row) not in repeats:
+                yield self._row(row, labels, caption)
+
+    def _is_across(self, index: int, labels: dict[int, str]) -> bool:
+        """Say whether a cell alone in its row names a group of rows, or is a note."""
+        ((column, cell, _),) = self._rows[index]
+        is_wide = 2 * cell.n_columns > len(labels) and cell.n_columns > 1
+        return column - 1 not in labels and (is_wide or cell.is_header or index in self._after_gap)
+
+    def _begins_another(self, index: int, start: int, labels: dict[int, str]) -> bool:
+        """Say whether a row is the title or header of another table than the one at ``start``."""
+        is_after_gap = index in self._after_gap
+        if not is_after_gap and not is_marked(self._rows[index]):
+            return False
+        ahead = self._rows[index : index + _N_ROWS_COMPARED]
+        n_titles = next((n for n, row in enumerate(ahead) if len(row) > 1), None)
+        if n_titles is None:
+            return False
+        row, *below = self._ahead(index + n_titles)
+        above = self._rows[max(start, index - _N_ROWS_COMPARED) : index]
+        if is_fields(row) and row[0].cell.text.endswith(":"):
+            return is_after_gap
+        if not below or not has_only_names(row):
+            return False
+        if is_marked(row):
+            return not is_marked(below[-1])
+        if not is_after_gap:
+            return False
+        if stands_out(row, below) or (labels and stands_out(row, above)):
+            return True
+        columns = {slot.column for slot in row}
+        if not labels:
+            return len(row) > max(map(len, above))
+        return not columns <= labels.keys() or (n_titles > 0 and len(row) < min(map(len, above)))
+
+    def _unlabelled(self, row: Row, caption: str) -> Iterator[Block]:
+        cells = [slot.cell for slot in row]
+        are_short = all(len(cell.text) <= MAX_LABEL_CHARACTERS for cell in cells[::2])
+        is_pair = len(row) == 2 and has_only_names(row[:1]) and not is_marked(row)
+        if len(row) == 1:
+            yield Block(Kind.PARAGRAPH, cells[0].text, page=self._page, anchors=cells[0].anchors)
+        elif are_short and (is_pair or is_fields(row)):
+            for label, value in batched(cells, 2, strict=True):
+                separator = " " if label.text.endswith(":") else ": "
+                name = label.text.removesuffix(":").rstrip()
+                block = self._joined(Kind.FIELD, [("", label), (name, value)], separator, caption)
+                yield replace(block, cells=block.cells[1:])
+        else:
+            yield self._row(row, {}, caption)
+
+    def _row(self, row: Row, labels: dict[int, str], caption: str) -> Block:
+        labelled = [(_label(slot.columns, labels), slot.cell) for slot in row]
+        return self._joined(Kind.ROW, labelled, " | ", caption)
+
+    def _joined(
+        self, kind: Kind, labelled: list[tuple[str, GridCell]], separator: str, caption: str
+    ) -> Block:
+        cells: list[Cell] = []
+        anchors: list[Anchor] = []
+        offset = 0
+        for label, cell in labelled:
+            cells.append(Cell(label, offset, offset + len(cell.text)))
+            for anchor in cell.anchors:
+                anchors.append(anchor._replace(position=offset + anchor.position))
+            offset += len(cell.text) + len(separator)
+        text = separator.join(cell.text for _, cell in labelled)
+        return Block(
+            kind, text, page=self._page, cells=(*cells,), caption=caption, anchors=(*anchors,)
+        )
+
+
+def _says_more_than_names(header: list[Row], body: list[Row]) -> bool:
+    """Say whether text would be lost if a header served only to label the rows below it."""
+    first, *more = header
+    if not (more or is_marked(first) or stands_out(first, body[:_N_ROWS_COMPARED])):
+        return True  # it may be a row like any other
+    filled = {slot.column for row in body if len(row) > 1 for slot in row}
+    return any(
+        len(slot.cell.text) > MAX_LABEL_CHARACTERS or filled.isdisjoint(slot.columns)
+        for row in header
+        for slot in row
+    )
+
+
+def _label(columns: range, labels: dict[int, str]) -> str:
+    """Return the name of a cell's column, or the names of all those that it is merged across."""
+    if len(columns) == 1:
+        return labels.get(columns.start, "")
+    return ", ".join(dict.fromkeys(labels[column] for column in columns if column in labels))
+
+
+def _title(row: Row) -> str:
+    return (
+        row[0].cell.text if len(row) == 1 and len(row[0].cell.text) <= MAX_LABEL_CHARACTERS else ""
+    )
+
+
+def _caption(outer: str, inner: str) -> str:
+    return ": ".join(filter(None, (outer[: 2 * MAX_LABEL_CHARACTERS], inner))) if inner else outer
+
+
+def _texts(row: Row) -> list[str]:
+    return [slot.cell.text for slot in row]
