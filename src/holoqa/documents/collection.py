@@ -15,6 +15,7 @@ from holoqa.documents.survey import Skipped
 from holoqa.errors import HoloQAError
 from holoqa.reading.answer import Answer
 from holoqa.reading.choice import check_choice, choose
+from holoqa.reading.layout import Layout
 from holoqa.reading.reader import Annotated, Reader
 from holoqa.text.checks import check_question
 from holoqa.text.tokeniser import tokenise
@@ -108,18 +109,9 @@ class Collection:
                 heapq.heappush(heap, (-following.score, place, following))
 
     def _read(self, question: Annotated, hit: Hit) -> Iterator[Answer]:
-        passage = hit.passage
-        for answer in self.reader.rank(question, self._annotate(passage.text)):
-            yield replace(
-                answer,
-                score=self._scoring.score(hit, answer.score),
-                start=passage.start + answer.start,
-                end=passage.start + answer.end,
-                source=passage.source,
-                page=passage.page,
-                passage=passage.text,
-                passage_start=passage.start,
-            )
+        layout = Layout.of(hit.passage)
+        for answer in self.reader.rank(question, self._annotate(layout.text), layout):
+            yield replace(answer, score=self._scoring.score(hit, answer.score))
 
 
 def _listed(given: object) -> Iterable[object]:

@@ -7,11 +7,15 @@ from dataclasses import dataclass
 class Answer:
     """A span of a context: ``context[start:end] == answer``.
 
+    From a Markdown file, ``answer`` is as rendered, and ``start`` and ``end`` bound it in the file.
+
     :param score: From 0 to 1: an estimate of how right the answer is, comparable across contexts.
     :param start: In code points.
     :param end: Exclusive.
     :param source: The file that the context came from, if any.
-    :param page: Counted from 1, if the file has pages.
+    :param page: Counted from 1, if the file has pages, slides or sheets.
+    :param section: The headings above it, outermost first.
+    :param line: Counted from 1, in a context given as text, or in a text or Markdown file.
     :param passage: The part of the context that was read around the answer.
     :param passage_start: Where ``passage`` begins in the context.
     """
@@ -22,5 +26,7 @@ class Answer:
     end: int
     source: str | None = None
     page: int | None = None
+    section: tuple[str, ...] = ()
+    line: int | None = None
     passage: str
     passage_start: int

@@ -1,9 +1,12 @@
 """Answer questions about a text."""
 
+import heapq
 import os
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, Self
 
@@ -11,10 +14,12 @@ from holoqa.errors import HoloQAError
 from holoqa.reading.answer import Answer
 from holoqa.reading.batch import Batch, Encoded
 from holoqa.reading.choice import check_choice, check_count, choose
+from holoqa.reading.layout import Layout, lay_out_context
 from holoqa.reading.model import Model
 from holoqa.reading.spans import Reading, ranked_spans
 from holoqa.reading.windows import windows
 from holoqa.text.checks import check_context, check_question
+from holoqa.text.literals import widen
 from holoqa.text.tokens import Tokens
 from holoqa.text.typos import respell
 from holoqa.vectors.table import BUNDLED, UNKNOWN
@@ -101,10 +106,12 @@ class Reader:
             asked[pair[1]].append((pair[0], results[-1]))
 
         def read(text: str) -> None:
-            context = self.annotate(text)
+            passages = [(self.annotate(layout.text), layout) for layout in lay_out_context(text)]
             for question, result in asked[text]:
-                meant = self.annotate_question(question, context.tokens.lowered)
-                ranked = self.rank(meant, context, max_answer_tokens)
+                given = (word for context, _ in passages for word in context.tokens.lowered)
+                meant = self.annotate_question(question, given)
+                each = [self.rank(meant, *passage, max_answer_tokens) for passage in passages]
+                ranked = heapq.merge(*each, key=lambda answer: -answer.score)
                 result += choose(ranked, top_k, min_score, self.threshold)
 
         if len(asked) == 1:
@@ -133,29 +140,55 @@ class Reader:
         return question if meant == text else self.annotate(meant)
 
     def rank(
-        self, question: Annotated, context: Annotated, max_answer_tokens: int | None = None
+        self,
+        question: Annotated,
+        context: Annotated,
+        layout: Layout,
+        max_answer_tokens: int | None = None,
     ) -> Iterator[Answer]:
-        """Read ``context`` and yield spans that do not overlap, best first, however unlikely."""
+        """Read a passage and yield spans that do not overlap, best first, however unlikely.
+
+        :param context: The layout's text, annotated.
+        """
         config, starts, ends = self.model.config, context.tokens.starts, context.tokens.ends
+
+        def covering(start: int, end: int) -> tuple[int, int]:
+            return int(ends.searchsorted(start, "right")), int(starts.searchsorted(end))
+
+        def segment_at(token: int) -> tuple[int, int]:
+            return layout.spans[bisect_right(segments, token, key=itemgetter(0)) - 1]
+
+        def characters(first: int, last: int) -> tuple[int, int]:
+            low, high = segment_at(first)
+            return max(int(starts[first]), low), min(int(ends[last]), high)
+
+        def whole_literals(first: int, last: int) -> tuple[int, int]:
+            low, high = segment_at(first)
+            start, end = widen(layout.text, *characters(first, last))
+            first, stop = covering(max(start, low), min(end, high))
+            return first, stop - 1
+
+        segments = [covering(*span) for span in layout.spans]
         readings = [
-            self._read(question.encoded, context.encoded, window)
+            self._read(question.encoded, context.encoded, window, segments)
             for window in windows(len(starts), config.window)
         ]
         limit = max_answer_tokens or config.max_answer_tokens
-        for span in ranked_spans(readings, config.calibration, limit):
-            start, end = int(starts[span.first]), int(ends[span.last])
-            low = int(starts[span.window.start]) if span.window.start else 0
-            high = int(ends[span.window.stop - 1]) if span.window.stop < len(ends) else None
-            yield Answer(
-                answer=context.text[start:end],
-                score=span.score,
-                start=start,
-                end=end,
-                passage=context.text[low:high],
-                passage_start=low,
+        for span in ranked_spans(readings, config.calibration, limit, whole_literals):
+            low, high = min(span.window.start, span.first), max(span.window.stop, span.last + 1)
+            read = (
+                int(starts[low]) if low else None,
+                int(ends[high - 1]) if high < len(ends) else None,
             )
+            yield layout.answer(characters(span.first, span.last), span.score, *read)
 
-    def _read(self, question: Encoded, context: Encoded, window: slice) -> Reading:
+    def _read(
+        self, question: Encoded, context: Encoded, window: slice, segments: list[tuple[int, int]]
+    ) -> Reading:
         batch = Batch.of([(question, context[window])], self.model.vectors)
         start, end, answerable = self.model.graph(batch.named())
-        return Reading(window, start[0], end[0], answerable.item())
+        inside = [
+            (max(low, window.start) - window.start, min(high, window.stop) - window.start)
+            for low, high in segments
+        ]
+        return Reading(window, start[0], end[0], answerable.item(), inside)

@@ -1,8 +1,8 @@
 """Choose answer spans from a network's output."""
 
 import heapq
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -18,12 +18,14 @@ class Reading:
     :param start: That each token begins the answer, ``(n_tokens,)``.
     :param end: That each token ends it, ``(n_tokens,)``.
     :param answerable: That the window holds an answer at all.
+    :param segments: The runs of its tokens within which an answer must lie, if not all of them.
     """
 
     window: slice
     start: Floats
     end: Floats
     answerable: float
+    segments: Sequence[tuple[int, int]] | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,16 +41,23 @@ class Span:
 
 
 def ranked_spans(
-    readings: Iterable[Reading], calibration: Calibration, max_tokens: int
+    readings: Iterable[Reading],
+    calibration: Calibration,
+    max_tokens: int,
+    widen: Callable[[int, int], tuple[int, int]] = lambda first, last: (first, last),
 ) -> Iterator[Span]:
-    """Yield spans of one context that do not overlap, best first; ties go to the earliest."""
+    """Yield spans of one context that do not overlap, best first; ties go to the earliest.
+
+    :param widen: Moves a span's first and last tokens outwards, to where an answer may stop.
+    """
     taken: set[int] = set()
     in_windows = (_spans_in(reading, calibration, max_tokens) for reading in readings)
     for span in heapq.merge(*in_windows, key=lambda span: -span.score):
-        tokens = range(span.first, span.last + 1)
+        first, last = widen(span.first, span.last)
+        tokens = range(first, last + 1)
         if taken.isdisjoint(tokens):
             taken.update(tokens)
-            yield span
+            yield replace(span, first=first, last=last)
 
 
 def _spans_in(reading: Reading, calibration: Calibration, max_tokens: int) -> Iterator[Span]:
@@ -62,7 +71,8 @@ def _spans_in(reading: Reading, calibration: Calibration, max_tokens: int) -> It
             )
             heapq.heappush(candidates, (-log_span, low + first, low + last, low, high))
 
-    consider(0, len(reading.start))
+    for segment in [(0, len(reading.start))] if reading.segments is None else reading.segments:
+        consider(*segment)
     while candidates:
         cost, first, last, low, high = heapq.heappop(candidates)
         score = calibration.score(reading.answerable, -cost)
