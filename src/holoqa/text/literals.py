@@ -24,7 +24,8 @@ _LITERAL = re.compile(
       | \d\d?(?:[:.]\d\d){{0,2}}\ ?(?i:[ap]\.m\.|[ap]m\b)               # time
       | \d{{4}}-\d\d-\d\d(?:T[\d:.]*\dZ?)?\b                            # date
       | (?:\d{{1,3}}\ (?=\d/\d\d?\b(?!/)))?\d++(?:[/\u2044]\d++)++      # fraction, or date
-      | v?\d++(?:\.\d++){{2,}}(?:[+~-]?[A-Za-z][\w.]*\w|:\d++|/\d++|\w*+)  # version, or address
+      | (?:[vV]|\d++\.)\d++(?:\.\d++)++                                 # version, or address
+            (?:[+~-]?(?i:a|b|rc|alpha|beta|dev|pre)\.?\d*+\b|-[a-z]*+\d++|:\d++|/\d++|\w*+)
       | (?<![%)-])[+\u00b1-]?[A-Z]{{0,3}}{_CURRENCY}\ ?-?{_NUMBER}      # price
             (?:\ ?(?:[mb]illion|trillion|bn|[kKmMB])\b)?
       | (?<!-)(?=[A-Z-]*+\d)(?=[\d-]*+[A-Z])[A-Z\d]++(?:[./-][A-Z\d]++\b)++  # part number
