@@ -45,6 +45,9 @@ MAX_DOCUMENT_BYTES = 50_000_000
 MAX_HTML_NESTING = 10_000
 """How deep a web page's blocks may nest. Browsers flatten pages at about 500."""
 
+MAX_MARKDOWN_NESTING = 100
+"""How deep Markdown's blocks may nest. A list and its item count as two."""
+
 MAX_PDF_PAGES = 20_000
 """The most pages in a PDF."""
 
