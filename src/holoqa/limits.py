@@ -54,5 +54,8 @@ MAX_PDF_PAGES = 20_000
 MAX_TABLE_CELLS = 10_000_000
 """The most cells in one table or sheet, once merged cells are counted out."""
 
+MAX_CONVERSION_SECONDS = 900
+"""The most time that converting one file may take."""
+
 MAX_CONVERSION_BYTES = 4_000_000_000
 """The most memory that converting one file may take."""

@@ -13,6 +13,7 @@ import click
 
 from holoqa.cli import options
 from holoqa.cli.answers import print_answers
+from holoqa.cli.index import summarise_skipped
 from holoqa.cli.inputs import text_or_stdin, warn
 from holoqa.cli.output import print_json
 from holoqa.errors import HoloQAError
@@ -33,6 +34,7 @@ Ask = Callable[..., list["Answer"]]
 )
 @click.option("--context", metavar="TEXT", help="The text to read, or - for standard input.")
 @click.option("--top-k", type=click.IntRange(1), default=1, help="How many answers.")
+@options.exclude
 @options.min_score
 @options.model
 @options.json
@@ -41,6 +43,7 @@ def ask(
     paths: Sequence[str],
     context: str | None,
     top_k: int,
+    exclude: Sequence[str],
     min_score: float | None,
     model: Path | None,
     json: bool,
@@ -55,7 +58,7 @@ def ask(
     if question is not None:
         check_question(question)
     reader = Reader.load(model)
-    asker = _of_documents(paths, reader) if context is None else _of_text(context, reader)
+    asker = _of_documents(paths, exclude, reader) if context is None else _of_text(context, reader)
 
     def answer(question: str) -> None:
         answers = asker(question, top_k=top_k, min_score=min_score)
@@ -102,27 +105,23 @@ def _of_text(context: str, reader: Reader) -> Ask:
     return partial(reader.ask, context=text)
 
 
-def _of_documents(paths: list[str], reader: Reader) -> Ask:
+def _of_documents(paths: list[str], exclude: Sequence[str], reader: Reader) -> Ask:
     from holoqa.documents.collection import Collection
 
-    collection = Collection.open(paths, reader=reader)
-    listed: set[object] = set()
+    collection = Collection.open(paths, exclude=exclude, reader=reader)
+    reported = set(collection.skipped)
 
-    def list_skipped() -> None:
-        for skipped in collection.skipped:
-            if skipped not in listed:
-                listed.add(skipped)
-                warn(f"Skipped {skipped}")
-
-    def ask_and_list(question: str, top_k: int, min_score: float | None) -> list[Answer]:
+    def ask_and_report(question: str, top_k: int, min_score: float | None) -> list[Answer]:
         answers = collection.ask(question, top_k, min_score=min_score)
-        list_skipped()  # files may have arrived since the last question
+        # Files may have arrived since the last question.
+        summarise_skipped(arrived := [one for one in collection.skipped if one not in reported])
+        reported.update(arrived)
         return answers
 
-    list_skipped()
+    summarise_skipped(collection.skipped)
     if not collection:
         warn("There are no documents to search.")
-    return ask_and_list
+    return ask_and_report
 
 
 def _typed_questions() -> Iterator[str]:

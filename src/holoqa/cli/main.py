@@ -4,6 +4,7 @@ import atexit
 import gc
 import io
 import sys
+import warnings
 from collections.abc import Iterator, Mapping
 from importlib import import_module
 
@@ -13,7 +14,7 @@ from holoqa.cli.output import printable
 from holoqa.errors import HoloQAError
 
 _SECTIONS = {
-    "Answering": ("ask", "serve", "inspect"),
+    "Answering": ("ask", "serve", "index", "inspect"),
     "Data and training": ("check", "split", "train", "predict", "evaluate", "download"),
     "The paper": ("analyze", "reproduce", "export"),
 }
@@ -62,6 +63,7 @@ def main() -> None:
     # Imports make many objects and no garbage; searching them is a tenth of a short command.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    warnings.formatwarning = lambda message, *_, **__: f"holoqa: {printable(str(message))}\n"
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

@@ -15,6 +15,12 @@ model = click.option(
     "--model", type=PATH, metavar="DIR", help="A trained model, instead of the bundled one."
 )
 json = click.option("--json", is_flag=True, help="Print JSON.")
+exclude = click.option(
+    "--exclude",
+    multiple=True,
+    metavar="PATTERN",
+    help="Leave out what matches, as a line of .gitignore would; may be repeated.",
+)
 min_score = click.option(
     "--min-score",
     type=click.FloatRange(0, 1),

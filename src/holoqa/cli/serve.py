@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from holoqa.cli import options
+from holoqa.cli.index import summarise_skipped
 from holoqa.cli.inputs import warn
 from holoqa.errors import needs_extra
 
@@ -20,9 +21,15 @@ from holoqa.errors import needs_extra
     metavar="NAME",
     help="Another name that clients may use; may be repeated.",
 )
+@options.exclude
 @options.model
 def serve(
-    paths: tuple[Path, ...], host: str, port: int, allow_host: tuple[str, ...], model: Path | None
+    paths: tuple[Path, ...],
+    host: str,
+    port: int,
+    allow_host: tuple[str, ...],
+    exclude: tuple[str, ...],
+    model: Path | None,
 ) -> None:
     """Answer questions over HTTP and on a web page."""
     with needs_extra("serve"):
@@ -37,9 +44,8 @@ def serve(
     with listen(host, port) as listener:  # first, so that a port in use is known before indexing
         reader, documents = Reader.load(model), None
         if paths:
-            documents = Documents(paths, reader)
-            for skipped in documents.collection.skipped:
-                warn(f"Skipped {skipped}")
+            documents = Documents(paths, reader, exclude)
+            summarise_skipped(documents.collection.skipped)
         app = create_app(Service(reader, documents), hosts)
         with suppress(KeyboardInterrupt):
             warn(f"Serving on {url_of(listener)} (Ctrl+C stops)")

@@ -1,90 +1,177 @@
-"""Store passages in a tantivy index."""
+"""Store passages in a tantivy index, on disk or in memory.
 
+tantivy only marks a document as deleted, which leaves its text on disk and its words in the
+counts. So nothing is deleted here. Passages lie in order in segments of a few thousand, each built
+alone, and an update builds again the segments that differ. Where a segment ends depends only on
+the file that it ends in, so an updated index has the very segments that a new one would.
+"""
+
+import hashlib
 import json
+import os
+from bisect import bisect_right
+from collections.abc import Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import accumulate, islice
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, Self
 
 import tantivy
-from tantivy import Query
 
 from holoqa.documents.bm25 import ANALYSER, ANALYSER_NAME
+from holoqa.documents.conversion import decode_passage, encode_passage
 from holoqa.documents.search import FIELD, Hit, indexed_text, search
-from holoqa.text.blocks import Anchor, Kind
-from holoqa.text.passages import Passage, Segment
+from holoqa.errors import HoloQAError
+from holoqa.text.passages import Passage
 
 _SCHEMA = (
     tantivy.SchemaBuilder()
     .add_text_field(FIELD, tokenizer_name=ANALYSER_NAME, index_option="freq")
-    .add_text_field("file", tokenizer_name="raw", index_option="basic")
     .add_bytes_field("passage", stored=True)
     .build()
 )
-_WRITER_BYTES = 200_000_000
+_META = "meta.json"  # tantivy's list of segments
+_SEGMENT_PASSAGES = 16_384  # on average. Fewer make an update quicker, and a search slower
+_N_BUILDERS = 2  # more would wait for the interpreter's lock
+_WRITER_BYTES = 4_000_000_000  # near tantivy's most, so that it makes one segment; not reserved
+
+type _Segment = dict[str, Any]  # an entry in that list
+type _Entry = bytes | int  # an encoded passage, or the position of one in the previous index
 
 
 class Index:
-    """The index in ``folder`` as it is now, or a new one. Later changes to it are not seen."""
+    """Passages that can be searched. It never changes, and threads may share it."""
 
-    def __init__(self, folder: Path) -> None:
-        self._index = tantivy.Index(_SCHEMA, str(folder))
-        self._index.config_reader("manual")
-        self._index.register_tokenizer(ANALYSER_NAME, ANALYSER)
-        self._searcher = self._index.searcher()
+    def __init__(self, index: tantivy.Index, segments: Iterable[_Segment] = ()) -> None:
+        index.config_reader("manual")  # which also loads what was committed
+        self._searcher = index.searcher()
+        self._segments = list(segments)
+        if not self._segments and self._searcher.num_segments > 1:
+            raise HoloQAError("too much text to index in memory")
+        self._starts = [0, *accumulate(segment["max_doc"] for segment in self._segments)]
+
+    @classmethod
+    def open(cls, folder: Path) -> Self:
+        """Return the index in ``folder`` as it is now, or raise ``ValueError``."""
+        return cls(tantivy.Index.open(str(folder)), _read_meta(folder)["segments"])
+
+    @classmethod
+    def in_memory(cls, passages: Iterable[Passage]) -> Self:
+        """Index ``passages`` without writing anything to disk."""
+        return cls(_build(map(encode_passage, passages)))
 
     def __len__(self) -> int:
         return self._searcher.num_docs
+
+    @property
+    def file_names(self) -> set[str]:
+        """The names of its files, up to their first dot."""
+        return {"meta", *(one["segment_id"].replace("-", "") for one in self._segments)}
 
     def search(self, question: str, limit: int) -> list[Hit]:
         """Return the best passages for ``question``: all of them, if there are few enough."""
         return search(self._searcher, _SCHEMA, self._load, question, limit)
 
-    def passages(self) -> list[Passage]:
-        """Return every passage, in the order in which they were added."""
-        found = self._searcher.search(Query.all_query(), len(self) + 1, count=False)
-        return [self._load(address) for _, address in found.hits]
-
-    def writer(self) -> Writer:
-        """Begin a change."""
-        return Writer(self._index.writer(_WRITER_BYTES, num_threads=1))  # one keeps the order
-
     def _load(self, address: tantivy.DocAddress) -> Passage:
-        return _loaded(self._searcher.doc(address)["passage"][0])
+        return decode_passage(self._searcher.doc(address)["passage"][0])
+
+    def _encoded(self, entry: _Entry) -> bytes:
+        if isinstance(entry, bytes):
+            return entry
+        number = bisect_right(self._starts, entry) - 1
+        address = tantivy.DocAddress(number, entry - self._starts[number])
+        return self._searcher.doc(address)["passage"][0]
+
+    def _segment_of(self, entries: list[_Entry]) -> _Segment | None:
+        """Return the segment that holds exactly ``entries``, if there is one."""
+        if isinstance(entries[0], int):
+            number = bisect_right(self._starts, entries[0]) - 1
+            if entries == [*range(*self._starts[number : number + 2])]:
+                return self._segments[number]
+        return None
 
 
-class Writer:
-    """A change to an index, none of which takes effect until :meth:`commit`."""
+class IndexWriter:
+    """Makes the index that follows ``previous``, in its ``folder`` or else in memory."""
 
-    def __init__(self, writer: tantivy.IndexWriter) -> None:
-        self._writer = writer
+    def __init__(self, previous: Index, folder: Path | None) -> None:
+        self._previous, self._folder = previous, folder
+        self._builders = ThreadPoolExecutor(_N_BUILDERS)
+        self._segments: list[Future[_Segment]] = []
+        self._pending: list[_Entry] = []
 
-    def add(self, passage: Passage) -> None:
-        """Add one passage."""
-        # JSON and ascii() carry the lone surrogates of odd texts and file names.
-        values = [getattr(passage, name) for name in Passage.__slots__]
-        document = tantivy.Document()
-        document.add_text(FIELD, indexed_text(passage))
-        document.add_text("file", ascii(passage.path))
-        document.add_bytes("passage", json.dumps(values).encode())
-        self._writer.add_document(document)
+    def add(self, path: str, passages: Iterable[_Entry]) -> int:
+        """Add all of a file's passages and return their number, or if they raise an error, none.
 
-    def remove(self, path: str) -> None:
-        """Remove the passages of one file."""
-        self._writer.delete_documents_by_term("file", ascii(path))
+        :param passages: Each is encoded, or is the position of one in the previous index.
+        """
+        n_segments, pending, n_pending = len(self._segments), self._pending, len(self._pending)
+        digest = hashlib.blake2s(os.fsencode(path)).digest()
+        room, count = int.from_bytes(digest) % _SEGMENT_PASSAGES + 1, 0
+        remaining = iter(passages)
+        try:
+            while len(entries := list(islice(remaining, room))) == room:
+                self._pending += entries
+                self._end_segment()
+                room, count = _SEGMENT_PASSAGES, count + room
+        except Exception:
+            del self._segments[n_segments:]
+            self._pending = pending[:n_pending]
+            raise
+        self._pending += entries
+        return count + len(entries)
 
-    def clear(self) -> None:
-        """Remove every passage."""
-        self._writer.delete_documents_by_query(Query.all_query())
-
-    def commit(self) -> None:
-        """Make the change, at once."""
-        self._writer.commit()
+    def commit(self) -> Index:
+        """Return the new index. The files that only the previous one needs are left in place."""
+        if self._folder is None:
+            return Index(_build(map(self._previous._encoded, self._pending)))
+        self._end_segment()
+        segments = [future.result() for future in self._segments]
+        if segments and segments == self._previous._segments:
+            return self._previous  # so that other processes see no change
+        with TemporaryDirectory(dir=self._folder) as scratch:
+            tantivy.Index(_SCHEMA, scratch)
+            meta = Path(scratch, _META)
+            meta.write_text(json.dumps(_read_meta(meta.parent) | {"segments": segments}))
+            meta.replace(self._folder / _META)
+        return Index.open(self._folder)
 
     def close(self) -> None:
-        """Wait for tantivy's threads, and release its lock."""
-        self._writer.wait_merging_threads()
+        """Wait until nothing is being written."""
+        self._builders.shutdown(cancel_futures=True)
+
+    def _end_segment(self) -> None:
+        if self._folder is None or not self._pending:
+            return
+        entries, self._pending = self._pending, []
+        if len(self._segments) >= _N_BUILDERS:
+            self._segments[-_N_BUILDERS].result()  # so that waiting passages do not fill memory
+        self._segments.append(self._builders.submit(self._segment, entries, self._folder))
+
+    def _segment(self, entries: list[_Entry], folder: Path) -> _Segment:
+        if segment := self._previous._segment_of(entries):
+            return segment
+        with TemporaryDirectory(dir=folder) as scratch:
+            _build(map(self._previous._encoded, entries), scratch)
+            (segment,) = _read_meta(Path(scratch))["segments"]
+            for path in Path(scratch).glob(f"{segment['segment_id'].replace('-', '')}.*"):
+                path.rename(folder / path.name)
+        return segment
 
 
-def _loaded(stored: bytes) -> Passage:
-    path, text, segments, anchors, record, title, section, caption = json.loads(stored)
-    segments = tuple(Segment(Kind(kind), *rest) for kind, *rest in segments)
-    anchors = tuple(Anchor(*anchor) for anchor in anchors)
-    return Passage(path, text, segments, anchors, record, title, (*section,), caption)
+def _build(passages: Iterable[bytes], folder: str | None = None) -> tantivy.Index:
+    index = tantivy.Index(_SCHEMA, folder)
+    index.config_reader("manual")
+    index.register_tokenizer(ANALYSER_NAME, ANALYSER)
+    with index.writer(_WRITER_BYTES, num_threads=1) as writer:  # one thread keeps the order
+        for encoded in passages:
+            document = tantivy.Document()
+            document.add_text(FIELD, indexed_text(decode_passage(encoded)))
+            document.add_bytes("passage", encoded)
+            writer.add_document(document)
+    return index
+
+
+def _read_meta(folder: Path) -> dict[str, Any]:
+    return json.loads((folder / _META).read_bytes())

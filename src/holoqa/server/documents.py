@@ -21,8 +21,8 @@ class UnavailableError(Exception):
 class Documents:
     """A collection whose answers and errors do not tell where on the server it lies."""
 
-    def __init__(self, paths: Sequence[Path], reader: Reader) -> None:
-        self.collection = Collection.open(*paths, reader=reader)
+    def __init__(self, paths: Sequence[Path], reader: Reader, exclude: Sequence[str] = ()) -> None:
+        self.collection = Collection.open(*paths, exclude=exclude, reader=reader)
         self._names = _short_names(self.collection.roots)
 
     def ask(self, question: str, top_k: int, min_score: float | None) -> list[Answer]:
