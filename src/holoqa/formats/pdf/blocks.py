@@ -1,0 +1,212 @@
+"""Tell headings, list items and captions among a document's regions, and make blocks of all."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+from holoqa.formats.pdf.hyphens import Dehyphenator
+from holoqa.formats.pdf.margins import remove_line_numbers, remove_running_text
+from holoqa.formats.pdf.pages import Page
+from holoqa.formats.pdf.paragraphs import (
+    BULLET,
+    ITEM,
+    SENTENCE_END,
+    find_regions,
+    is_same_size,
+    usual_leading,
+)
+from holoqa.formats.pdf.spans import Span
+from holoqa.formats.pdf.tables import Cell, Table
+from holoqa.formats.tables import GridCell, table_blocks
+from holoqa.text import blocks
+from holoqa.text.blocks import Block, Kind
+
+_HEADING_CHARACTERS = 150
+_SECTION_NUMBER = re.compile(r"\d{1,2}((?:\.[1-9]\d?)*)(?:\.0)?\.? ")
+_CAPTION = re.compile(r"(?i)(?:table|exhibit|schedule) [A-Z]?[-.]?(?:\d|[IVX]+\b)")
+_FIGURE = re.compile(r"(?i)fig(?:ure|\.) ?\d")
+_MAX_NOTES = 20  # footnotes and captions between the two parts of a paragraph
+
+
+@dataclass(slots=True)
+class _Element:
+    """A table, or a paragraph that may go on over later pages.
+
+    :param page_starts: The index in ``lines`` at which each later page begins.
+    """
+
+    page: int
+    lines: list[Span]
+    table: Table | None = None
+    is_marginal: bool = False
+    page_starts: list[int] = field(default_factory=list)
+
+    @property
+    def is_text(self) -> bool:
+        return not (self.table or self.is_marginal) and self.lines[0].label is None
+
+
+class Layout:
+    """A document's pages, read with what they have in common: type sizes, leading, spelling."""
+
+    def __init__(self, pages: list[Page]) -> None:
+        sizes = Counter({0.0: 0})
+        for page in pages:
+            remove_line_numbers(page)
+            for span in page.spans:
+                sizes[round(span.size, 1)] += len(span.text)
+        self._body_size = sizes.most_common(1)[0][0]
+        running = remove_running_text(pages, self._body_size)
+        self._leading = usual_leading([page.spans for page in pages])
+        self._dehyphenator = Dehyphenator(span.text for page in pages for span in page.spans)
+        self._elements: list[_Element] = []
+        for page in pages:
+            for element in self._read(page):
+                self._append(element)
+            marginal = running.get(page.number, [])
+            self._elements += (_Element(page.number, [span], is_marginal=True) for span in marginal)
+
+    def blocks(self) -> Iterator[Block]:
+        """Yield the document's blocks."""
+        elements = self._elements
+        styles = sorted({style for style in map(self._heading_style, elements) if style})
+        levels = {style: level for level, style in enumerate(styles, 1)}
+        indents: list[float] = []  # of the list items that are open
+        for index, element in enumerate(elements):
+            first = element.lines[0]
+            if element.table:
+                yield from table_blocks(self._grid(index), self._caption(index), element.page)
+                continue
+            text, starts = self._dehyphenator.join(line.text for line in element.lines)
+            kind, level, skipped = Kind.PARAGRAPH, 0, 0
+            if first.label:
+                yield blocks.field(first.label, text, element.page)
+                continue
+            if style := self._heading_style(element):
+                kind, level = Kind.HEADING, levels[style]
+            elif (
+                element.is_text and (marker := ITEM.match(text)) and marker.end() < len(first.text)
+            ):
+                outer = (
+                    left for left in indents if first.size / 2 < first.left - left < 8 * first.size
+                )
+                indents = [*outer, first.left]
+                kind, level = Kind.ITEM, len(indents)
+                skipped = marker.end() if BULLET.match(text) else 0
+            if kind is not Kind.ITEM:
+                indents = []
+            breaks = tuple(starts[line] - skipped for line in element.page_starts)
+            yield Block(kind, text[skipped:], level, element.page, breaks)
+
+    def _read(self, page: Page) -> Iterator[_Element]:
+        regions = find_regions(page.spans, page.graphics, self._leading)
+        yield from (_Element(page.number, region.spans, region.table) for region in regions)
+        for spans in page.turned:
+            for region in find_regions(spans, None, self._leading):
+                yield _Element(page.number, region.spans, region.table, is_marginal=True)
+
+    def _append(self, element: _Element) -> None:
+        """Add an element, or go on with the paragraph that the last column left unfinished."""
+        elements = self._elements
+        for index in reversed(range(max(0, len(elements) - _MAX_NOTES), len(elements))):
+            earlier = elements[index]
+            if self._goes_on(earlier, element):
+                if element.page > earlier.page + len(earlier.page_starts):
+                    earlier.page_starts.append(len(earlier.lines))
+                earlier.lines += element.lines
+                # What came between goes first, so that pages stay in order.
+                if all(other.page == earlier.page for other in elements[index:]):
+                    elements.append(elements.pop(index))
+                return
+            is_note = earlier.lines[0].size < 0.95 * element.lines[0].size
+            if not (earlier.is_marginal or is_note or _FIGURE.match(earlier.lines[0].text)):
+                break
+        elements.append(element)
+
+    def _goes_on(self, earlier: _Element, element: _Element) -> bool:
+        last, line = earlier.lines[-1], element.lines[0]
+        turned = element.page - earlier.page - len(earlier.page_starts)
+        is_next_column = turned == 0 and line.baseline < last.baseline and line.left > last.right
+        if not (earlier.is_text and element.is_text and (turned == 1 or is_next_column)):
+            return False
+        if SENTENCE_END.search(last.text) or ITEM.match(line.text) or not is_same_size(last, line):
+            return False
+        if line.text[0].islower():
+            return last.is_prose or len(earlier.lines) > 1
+        widths = [span.right - span.left for span in earlier.lines[-3:]]
+        is_full = widths[-1] > 0.8 * max(widths) and (
+            len(widths) > 1 or widths[-1] > 25 * last.size
+        )
+        is_heading = self._heading_style(earlier) or self._heading_style(element)
+        return is_full and last.is_prose and not is_heading
+
+    def _heading_style(self, element: _Element) -> tuple[int, int, bool, bool] | None:
+        """Return a key that sorts the highest headings first, if an element is one."""
+        first = element.lines[0]
+        if not element.is_text or len(element.lines) > 4:
+            return None
+        text = " ".join(line.text for line in element.lines)
+        is_bold = all(line.is_bold for line in element.lines)
+        scale = first.size / self._body_size
+        if (
+            scale < (0.85 if is_bold else 1.14)
+            or not 2 < sum(map(str.isalpha, text)) <= len(text) <= _HEADING_CHARACTERS
+            or text.endswith((".", ",", ";"))
+            or text[0].islower()
+            or BULLET.match(text)
+            or _CAPTION.match(text)
+            or _FIGURE.match(text)
+        ):
+            return None
+        number = _SECTION_NUMBER.match(text)
+        depth = number[1].count(".") if number else 0
+        return -round(first.size), depth, not is_bold, not text.isupper()
+
+    def _caption(self, index: int) -> str:
+        """Return the caption over the table at ``index``, or else the one under it."""
+        for other in (
+            *self._elements[max(0, index - 1) : index],
+            *self._elements[index + 1 : index + 2],
+        ):
+            if not other.table and _CAPTION.match(other.lines[0].text):
+                return self._dehyphenator.join(line.text for line in other.lines)[0]
+        return ""
+
+    def _grid(self, index: int) -> list[list[GridCell]]:
+        table = self._elements[index].table
+        assert table
+        if header := self._carried_header(index, table):
+            table.rows.insert(0, header)
+        is_all_bold = all(span.is_bold for span in table.spans)
+        return [
+            self._row(row, table.n_columns, can_stand_out=not is_all_bold) for row in table.rows
+        ]
+
+    def _carried_header(self, index: int, table: Table) -> list[Cell] | None:
+        """Return the header of the table that this one continues from the page before."""
+        recent = reversed(self._elements[max(0, index - _MAX_NOTES) : index])
+        earlier = next((element for element in recent if not element.is_marginal), None)
+        if not (earlier and earlier.table and earlier.page == self._elements[index].page - 1):
+            return None
+        header, own = earlier.table.rows[0], table.rows[0]
+        is_repeated = own[0].spans[0].text == header[0].spans[0].text
+        is_new = all(span.is_bold for cell in own for span in cell.spans)
+        is_alike = earlier.table.n_columns == table.n_columns
+        return header if is_alike and not (is_repeated or is_new) else None
+
+    def _row(self, row: list[Cell], n_columns: int, *, can_stand_out: bool) -> list[GridCell]:
+        is_header = can_stand_out and all(span.is_bold for cell in row for span in cell.spans)
+        cells: list[GridCell] = []
+        column = 0
+        for cell, following in pairwise((*row, None)):
+            assert cell
+            stop = min(cell.columns.stop, following.columns.start if following else n_columns)
+            text, _ = self._dehyphenator.join(span.text for span in cell.spans)
+            if marker := BULLET.match(text):
+                text = text[marker.end() :] or text
+            cells += [GridCell("")] * (cell.columns.start - column)
+            cells.append(GridCell(text, is_header, n_columns=max(1, stop - cell.columns.start)))
+            column = cell.columns.start + cells[-1].n_columns
+        return cells
