@@ -7,7 +7,7 @@ from holoqa.text.blocks import Cell
 _MAX_VALUE_CHARACTERS = 120
 _MAX_QUESTION_CHARACTERS = 200
 _N_SENTENCE_WORDS = 7
-_LABEL = r"[^\W_][^\s:,;!?=|\"]{0,39}?(?: [^\s:,;!?=|\"]{1,30}?){0,5}"
+_LABEL = r"[^\W_][^\s:,;!?=|\"]{0,39}?(?: [^\s:,;!?=|\"]{1,30}?){0,5}?"
 _FIELD = re.compile(
     rf":?(?P<label>{_LABEL})(?:[ \t]*+:(?:[ \t]*+\.{{3,}}+)?\s|[ \t]*+(?:\. ?){{4,}}+:?)\s*+(?=\S)"
 )

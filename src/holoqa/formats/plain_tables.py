@@ -3,34 +3,25 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from itertools import takewhile
+from itertools import chain, takewhile
 from typing import NamedTuple
 
 from holoqa.formats.conventions import has_label
+from holoqa.formats.plain_lines import Line
 from holoqa.formats.tables import GridCell, table_blocks
-from holoqa.text.blocks import Anchor, Block, Cell, Kind
+from holoqa.text.blocks import Anchor, Block, Cell
+from holoqa.text.sentences import Span
 
 _MAX_ALIGNED_CHARACTERS = 500
-_RULER = re.compile(r"(?=.*?(?:[-=\u2500-\u257f]{2}|-.*\|))[-=+:| \t\u2500-\u257f]++")
-_BAR = re.compile(r"(?<!\\)[|\u2502\u2503\u2551]")
+_RULER = re.compile(r"[-=+:| \t\u2500-\u257f]++")
+_STROKE = re.compile(r"[-=\u2500-\u257f]{2}|-[: ]*+\|")
+_BAR = re.compile(r"[|\u2502\u2503\u2551](?<!\\.)")
 _TAB = re.compile(r"\t")
-_GAP = re.compile(r"[^\s.!?] {2}|\S {3}|\t")
+_GAP = re.compile(r"[^\s.!?] {2}|\S {3}")
 _WORDS = re.compile(r"\S++(?: \S++)*+")
 _DASHES = re.compile(r"[^\s+|]+")
 _BULLET = re.compile(r"[-*+\u2022]|\(?\w{1,3}[.)]")
 _CODE = re.compile(r"[=#{};]|//|=>|[-+|:]=")
-
-type Span = tuple[int, int]
-
-
-class Line(NamedTuple):
-    """A line that is not blank: ``text`` lies from ``start``, without the white space around it."""
-
-    text: str
-    start: int
-    end: int
-    margin: str  # the white space before it
-    indent: int
 
 
 class Table(NamedTuple):
@@ -50,7 +41,7 @@ def find_table(text: str, lines: Sequence[Line], start: int) -> Table:
     elif "\t" in first.text:
         run = _run(lines, start, _TAB)
         rows = _tabbed(run)
-    elif _GAP.search(first.text) or any(map(_has_columns, lines[start : start + 2])):
+    elif _has_gap(first) or any(map(_has_columns, lines[start : start + 2])):
         run = _aligned_run(lines, start)
         rows = _aligned(run)
     else:
@@ -59,9 +50,12 @@ def find_table(text: str, lines: Sequence[Line], start: int) -> Table:
 
 
 def _is_ruler(line: Line) -> bool:
-    return line.text[0] in "-=+:|" + line.text[0] * ("\u2500" <= line.text[0] <= "\u257f") and bool(
-        _RULER.fullmatch(line.text)
-    )
+    return bool(_RULER.fullmatch(line.text) and _STROKE.search(line.text))
+
+
+def _has_gap(line: Line) -> bool:
+    """Say whether a line has wider spaces than typists leave after a sentence."""
+    return "  " in line.text and bool(_GAP.search(line.text))
 
 
 def _has_columns(line: Line) -> bool:
@@ -127,7 +121,7 @@ def _aligned_run(lines: Sequence[Line], start: int) -> list[Line]:
     is_ruled = any(map(_has_columns, lines[start : start + 2]))
     for line in _onward(lines, start):
         is_wrapped = bool(run) and line.indent > run[0].indent + 4
-        fits = is_ruled or is_wrapped or _GAP.search(line.text) or _is_ruler(line)
+        fits = is_ruled or is_wrapped or _has_gap(line) or _is_ruler(line)
         if not fits or len(line.text) + line.indent > _MAX_ALIGNED_CHARACTERS:
             break
         run.append(line)
@@ -141,18 +135,10 @@ def _aligned(run: list[Line]) -> list[list[Span]]:
     ruler = next(filter(_has_columns, run), None)
     if len(body) < (2 if len(body) < len(run) else 3) or _is_list(body):
         return []
-    starts = _ruled_columns(ruler, body) if ruler else []
-    if not starts:
-        starts = _columns(body)
+    starts = (ruler and _ruled_columns(ruler, body)) or _columns(body)
     rows: list[list[Span]] = []
     for line in body:
-        row = [(0, 0)] * len(starts)
-        for word in re.finditer(r"\S+", line.text):
-            column = max(bisect_right(starts, line.indent + word.start()) - 1, 0)
-            row[column] = (
-                row[column][0] if row[column][1] else line.start + word.start(),
-                line.start + word.end(),
-            )
+        row = _cells_under(starts, line)
         if rows and rows[-1][-1][1] and not any(end for _, end in row[:-1]):
             rows[-1][-1] = rows[-1][-1][0], row[-1][1]  # the last cell is wrapped
         else:
@@ -160,6 +146,16 @@ def _aligned(run: list[Line]) -> list[list[Span]]:
     n_full = sum(sum(end > 0 for _, end in row) > 1 for row in rows)
     n_code = sum(any(_CODE.match(cell) for cell in _WORDS.findall(line.text)[1:]) for line in body)
     return rows if n_full > max(len(rows) / 2, 1) and 2 * n_code <= len(body) else []
+
+
+def _cells_under(starts: list[int], line: Line) -> list[Span]:
+    """Return the words of a line that begin in each column."""
+    row = [(0, 0)] * len(starts)
+    for word in re.finditer(r"\S+", line.text):
+        column = max(bisect_right(starts, line.indent + word.start()) - 1, 0)
+        start, end = row[column]
+        row[column] = start if end else line.start + word.start(), line.start + word.end()
+    return row
 
 
 def _ruled_columns(ruler: Line, body: list[Line]) -> list[int]:
@@ -191,7 +187,10 @@ def _blocks(text: str, rows: list[list[Span]], n_header_rows: int) -> Iterator[B
         [GridCell(text[s:e], n < n_header_rows, anchors=(Anchor(0, s, e),)) for s, e in row]
         for n, row in enumerate(rows)
     ]
-    for block in table_blocks(grid):
+    # A program's options are listed with no header.
+    is_options = bool(grid) and not n_header_rows and grid[0][0].text.startswith("-")
+    grids = [[row] for row in grid] if is_options else [grid]
+    for block in chain.from_iterable(map(table_blocks, grids)):
         anchors = {anchor.position: anchor for anchor in block.anchors}
         start, end = block.anchors[0].start, block.anchors[-1].end
         cells = tuple(
