@@ -59,3 +59,12 @@ MAX_CONVERSION_SECONDS = 900
 
 MAX_CONVERSION_BYTES = 4_000_000_000
 """The most memory that converting one file may take."""
+
+MAX_XML_NODES = 2_000_000
+"""The most elements and texts in one part of an office document, Excel's sheets aside."""
+
+MAX_WORKBOOK_BYTES = 500_000_000
+"""The most XML in an Excel workbook: about ten million cells."""
+
+MAX_RTF_BYTES = 200_000_000
+"""The largest RTF document, which holds its pictures as text."""
