@@ -45,6 +45,18 @@ MAX_DOCUMENT_BYTES = 50_000_000
 MAX_HTML_NESTING = 10_000
 """How deep a web page's blocks may nest. Browsers flatten pages at about 500."""
 
+MAX_MAIL_NESTING = 50
+"""How deep the parts of an e-mail may nest. Each forwarding adds about two levels."""
+
+MAX_MAIL_HEADER_CHARACTERS = 100_000
+"""The longest header of an e-mail: about two thousand recipients."""
+
+MAX_RST_CHARACTERS = 5_000_000
+"""The longest reStructuredText document."""
+
+MAX_RST_LINE_CHARACTERS = 10_000
+"""The longest line of reStructuredText, as in docutils."""
+
 MAX_MARKDOWN_NESTING = 100
 """How deep Markdown's blocks may nest. A list and its item count as two."""
 

@@ -14,7 +14,7 @@ _FORMATS = {
     "markdown": (".md", ".markdown"),
     "rst": (".rst",),
     "html": (".html", ".htm", ".xhtml"),
-    "mail": (".eml",),
+    "mail": (".eml", ".mbox", ".mht", ".mhtml"),
     "pdf": (".pdf",),
     "office": (".docx", ".xlsx", ".pptx"),
     "delimited": (".csv", ".tsv"),
