@@ -23,7 +23,7 @@ def read(path: Path) -> Iterator[Part]:
 
 
 def _is_meaningful(title: str, pages: list[Page]) -> bool:
-    """Say whether the first pages bear a title out. Many are left from a template or a file name."""
+    """Say whether the first pages bear a title out. Many are left over from a template."""
     words = _WORD.findall(title.lower())
     shown = {
         word

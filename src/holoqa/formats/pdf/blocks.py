@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
 
+from holoqa.formats.conventions import field_cells
 from holoqa.formats.pdf.hyphens import Dehyphenator
-from holoqa.formats.pdf.margins import remove_line_numbers, remove_running_text
+from holoqa.formats.pdf.margins import remove_contents, remove_line_numbers, remove_running_text
 from holoqa.formats.pdf.pages import Page
 from holoqa.formats.pdf.paragraphs import (
     BULLET,
@@ -59,6 +60,7 @@ class Layout:
                 sizes[round(span.size, 1)] += len(span.text)
         self._body_size = sizes.most_common(1)[0][0]
         running = remove_running_text(pages, self._body_size)
+        remove_contents(pages)
         self._leading = usual_leading([page.spans for page in pages])
         self._dehyphenator = Dehyphenator(span.text for page in pages for span in page.spans)
         self._elements: list[_Element] = []
@@ -77,7 +79,7 @@ class Layout:
         for index, element in enumerate(elements):
             first = element.lines[0]
             if element.table:
-                yield from table_blocks(self._grid(index), self._caption(index), element.page)
+                yield from self._table_blocks(index, element.table)
                 continue
             text, starts = self._dehyphenator.join(line.text for line in element.lines)
             kind, level, skipped = Kind.PARAGRAPH, 0, 0
@@ -98,7 +100,10 @@ class Layout:
             if kind is not Kind.ITEM:
                 indents = []
             breaks = tuple(starts[line] - skipped for line in element.page_starts)
-            yield Block(kind, text[skipped:], level, element.page, breaks)
+            if kind is Kind.PARAGRAPH and len(element.lines) == 1 and (cells := field_cells(text)):
+                yield Block(Kind.FIELD, text, page=element.page, cells=cells)
+            else:
+                yield Block(kind, text[skipped:], level, element.page, breaks)
 
     def _read(self, page: Page) -> Iterator[_Element]:
         regions = find_regions(page.spans, page.graphics, self._leading)
@@ -135,10 +140,8 @@ class Layout:
             return False
         if line.text[0].islower():
             return last.is_prose or len(earlier.lines) > 1
-        widths = [span.right - span.left for span in earlier.lines[-3:]]
-        is_full = widths[-1] > 0.8 * max(widths) and (
-            len(widths) > 1 or widths[-1] > 25 * last.size
-        )
+        widest = max(span.right - span.left for span in (*earlier.lines[-3:], line))
+        is_full = last.right - last.left > 0.8 * max(widest, 15 * last.size)
         is_heading = self._heading_style(earlier) or self._heading_style(element)
         return is_full and last.is_prose and not is_heading
 
@@ -154,6 +157,7 @@ class Layout:
             scale < (0.85 if is_bold else 1.14)
             or not 2 < sum(map(str.isalpha, text)) <= len(text) <= _HEADING_CHARACTERS
             or text.endswith((".", ",", ";"))
+            or (text.endswith(":") and scale < 1.14)
             or text[0].islower()
             or BULLET.match(text)
             or _CAPTION.match(text)
@@ -174,30 +178,36 @@ class Layout:
                 return self._dehyphenator.join(line.text for line in other.lines)[0]
         return ""
 
-    def _grid(self, index: int) -> list[list[GridCell]]:
-        table = self._elements[index].table
-        assert table
-        if header := self._carried_header(index, table):
-            table.rows.insert(0, header)
+    def _table_blocks(self, index: int, table: Table) -> Iterator[Block]:
+        page = self._elements[index].page
+        if earlier := self._table_before(index, page):
+            table.continue_from(earlier)
         is_all_bold = all(span.is_bold for span in table.spans)
-        return [
-            self._row(row, table.n_columns, can_stand_out=not is_all_bold) for row in table.rows
+        grid = [
+            self._row(row, len(table.columns), can_stand_out=not is_all_bold) for row in table.rows
         ]
+        return table_blocks(grid, self._caption(index), page)
 
-    def _carried_header(self, index: int, table: Table) -> list[Cell] | None:
-        """Return the header of the table that this one continues from the page before."""
-        recent = reversed(self._elements[max(0, index - _MAX_NOTES) : index])
-        earlier = next((element for element in recent if not element.is_marginal), None)
-        if not (earlier and earlier.table and earlier.page == self._elements[index].page - 1):
-            return None
-        header, own = earlier.table.rows[0], table.rows[0]
-        is_repeated = own[0].spans[0].text == header[0].spans[0].text
-        is_new = all(span.is_bold for cell in own for span in cell.spans)
-        is_alike = earlier.table.n_columns == table.n_columns
-        return header if is_alike and not (is_repeated or is_new) else None
+    def _table_before(self, index: int, page: int) -> Table | None:
+        """Return the table that ends the last page, if the one at ``index`` begins its own."""
+        between: list[Span] = []
+        for other in reversed(self._elements[max(0, index - _MAX_NOTES) : index]):
+            if other.table:
+                # Footnotes may come between the two, and so may the end of a cell that was cut.
+                earlier = other.table.beginning or other.table
+                size, indent = other.lines[-1].size, earlier.columns[0].right
+                is_next = all(line.size < 0.95 * size or line.left > indent for line in between)
+                return earlier if is_next and other.page == page - 1 else None
+            if not other.is_marginal:
+                between.append(other.lines[0])
+        return None
 
     def _row(self, row: list[Cell], n_columns: int, *, can_stand_out: bool) -> list[GridCell]:
-        is_header = can_stand_out and all(span.is_bold for cell in row for span in cell.spans)
+        is_header = (
+            can_stand_out
+            and len(row) > 1
+            and all(span.is_bold for cell in row for span in cell.spans)
+        )
         cells: list[GridCell] = []
         column = 0
         for cell, following in pairwise((*row, None)):

@@ -1,5 +1,6 @@
 """What people have filled in or typed on a page, which a PDF keeps apart from its printed text."""
 
+import math
 import sys
 from bisect import bisect_left
 from collections.abc import Callable, Iterator
@@ -58,9 +59,7 @@ def place_entries(entries: list[Entry], printed: list[Span]) -> list[Span]:
         before = [span for span in level if span.right < box.left + _SIZE]
         label = max(before, key=attrgetter("right"), default=None)
         if text in (TICKED, UNTICKED):
-            after = (span for span in level if -2 < span.left - box.right < 2 * _SIZE)
-            if label := min(after, key=attrgetter("left"), default=label):
-                label.text = f"{text} {label.text}"
+            _mark(text, box, label, level)
             continue
         above = _above(labels, box)
         is_caption = above and label and not label.text.endswith(":") and above.size < label.size
@@ -101,6 +100,16 @@ def _field(form: Any, widget: Any) -> tuple[str, str | None]:
             return "", None
     tooltip = read_string(raw.FPDFAnnot_GetFormFieldAlternateName, form, widget)
     return value, tooltip or read_string(raw.FPDFAnnot_GetFormFieldName, form, widget)
+
+
+def _mark(tick: str, box: Box, before: Span | None, level: list[Span]) -> None:
+    """Add a check box to the nearer of the texts on either side of it."""
+    reach = min(box.left - before.right if before else math.inf, 2 * _SIZE)
+    after = (span for span in level if -2 < span.left - box.right < reach)
+    if label := min(after, key=attrgetter("left"), default=None):
+        label.text = f"{tick} {label.text}"
+    elif before:
+        before.text = f"{before.text} {tick}"
 
 
 def _between(spans: list[Span], top: float, bottom: float) -> list[Span]:

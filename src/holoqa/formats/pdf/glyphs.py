@@ -33,9 +33,10 @@ _SPELLINGS = {
 }
 _SUPERSCRIPTS = str.maketrans("0123456789+-\u2212\u2013", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻")
 _POWER_BASE = re.compile(r"(?<![^\W_])(?:10|\d|[a-z]|[kcm]m|ft|yd|mi)\Z")
+_TIGHT_GAP = 0.35  # ems
 _MARK = re.compile(r"[-+\u2212\u2013]?\d{1,3}(?:[-,\u2013]\d{1,3})*,?")
 _SPACED_LETTER = re.compile(r"[^\W\d_][.,:;!?]?")
-_LEADER = re.compile(r"\.{4,}|_{4,}|\u2026{2,}")
+_LEADER = re.compile(r"^\.\.$|\.{4,}|_{4,}|\u2026{2,}")
 
 
 @dataclass(slots=True)
@@ -44,10 +45,12 @@ class _Word(Span):
 
     :param turns: Its direction in quarter turns, or ``None`` if it is hidden or a slanted stamp.
     :param space: Whether a space comes before it, and ``None`` if PDFium only guessed one.
+    :param is_stretched: Whether that space is as wide as it is only to justify a line.
     """
 
     turns: int | None = 0
     space: bool | None = False
+    is_stretched: bool = False
 
 
 def main_direction(text: PdfTextPage) -> int:
@@ -69,7 +72,7 @@ def read_spans(text: PdfTextPage, graphics: Graphics, turns: int) -> dict[int, l
             directions[word.turns].append(word)
     directions[turns] = list(_unstruck(directions[turns], graphics))
     return {
-        direction: _spans(list(_unspaced(words)), graphics if direction == turns else None)
+        direction: _spans(_mended(words), graphics if direction == turns else None)
         for direction, words in directions.items()
     }
 
@@ -93,7 +96,7 @@ class _WordReader:
         for index in range(self._text.count_chars()):
             character = chr(min(get_code(handle, index), sys.maxunicode))
             if character.isspace():
-                if character not in "\r\n" and not space:
+                if not space:
                     space = None if raw.FPDFText_IsGenerated(handle, index) else True
                 continue
             get_box(handle, index, rectangle)
@@ -205,7 +208,42 @@ def _unstruck(words: list[_Word], graphics: Graphics) -> Iterator[_Word]:
             yield from run
 
 
-def _unspaced(words: list[_Word]) -> Iterator[_Word]:
+def _mended(words: list[_Word]) -> list[_Word]:
+    words = _with_marks_in_place(words)
+    _close_letter_spacing(words)
+    _find_stretched_spaces(words)
+    return words
+
+
+def _with_marks_in_place(words: list[_Word]) -> list[_Word]:
+    """Move a footnote mark that was drawn after the rest of its line to where it is seen."""
+    placed: list[_Word] = []
+    for word in words:
+        index = len(placed)
+        while index and _is_mark_before(word, placed[index - 1]) and len(placed) - index < 100:
+            index -= 1
+        placed.insert(index, word)
+    return placed
+
+
+def _is_mark_before(mark: _Word, word: _Word) -> bool:
+    is_raised = 0 < word.baseline - mark.baseline < 0.6 * word.size
+    return is_raised and mark.size < 0.9 * word.size and mark.left < word.left
+
+
+def _find_stretched_spaces(words: list[_Word]) -> None:
+    def gap(pair: tuple[_Word, _Word]) -> int:
+        return round(10 * (pair[1].left - pair[0].right) / pair[1].size)
+
+    for tenths, pairs in groupby(pairwise(words), gap):
+        if 10 * CELL_GAP <= tenths < 20:
+            run = [word for _, word in pairs]
+            if len(run) > 1 and 3 * sum(word.text[0].islower() for word in run) >= len(run):
+                for word in run:
+                    word.is_stretched = True
+
+
+def _close_letter_spacing(words: list[_Word]) -> None:
     """Take back the spaces that PDFium guessed within a letter-spaced word."""
     for is_letter, group in groupby(
         words, lambda word: _SPACED_LETTER.fullmatch(word.text) is not None
@@ -217,19 +255,22 @@ def _unspaced(words: list[_Word]) -> Iterator[_Word]:
             for word, gap in zip(run[1:], gaps, strict=True):
                 if word.space is None and 0 < gap < tracking + 0.15 * word.size:
                     word.space = False
-        yield from run
 
 
 def _spans(words: list[_Word], graphics: Graphics | None) -> list[Span]:
     spans: list[Span] = []
     last: Span | None = None
+    # Where spaces are drawn, a gap without one is between cells, however narrow it is.
+    has_spaces = 10 * sum(word.space is True for word in words) > len(words)
     for word, following in zip(words, [*words[1:], None], strict=False):
         word.text = _spelled(word.text)
         is_dot = word.text == "." and word.space is not False
         if not word.text or (is_dot and following and following.text == "."):
             last = None  # a leader
             continue
-        if last and _is_adjacent(last, word, graphics):
+        is_between_words = last and last.text[-1].isalnum() and word.text[0].isalnum()
+        widest = _TIGHT_GAP if has_spaces and word.space is None and is_between_words else CELL_GAP
+        if last and _is_adjacent(last, word, widest, graphics):
             _add(last, word, following)
         elif not is_dot:
             spans.append(last := word)
@@ -243,10 +284,13 @@ def _spelled(text: str) -> str:
     return " ".join(_LEADER.sub(" ", text).split())
 
 
-def _is_adjacent(span: Span, word: _Word, graphics: Graphics | None) -> bool:
+def _is_adjacent(span: Span, word: _Word, widest: float, graphics: Graphics | None) -> bool:
     size = max(span.size, word.size)
     gap = max(word.left - span.right, span.left - word.right)
-    if gap > CELL_GAP * size or abs(word.baseline - span.baseline) > 0.6 * size:
+    is_wide = (
+        gap > (widest if word.size == span.size else CELL_GAP) * size and not word.is_stretched
+    )
+    if is_wide or abs(word.baseline - span.baseline) > 0.6 * size:
         return False
     if gap < 0.3 * size or not graphics:
         return True
@@ -256,7 +300,7 @@ def _is_adjacent(span: Span, word: _Word, graphics: Graphics | None) -> bool:
 def _add(span: Span, word: _Word, following: _Word | None) -> None:
     """Extend a span, keeping a raised or lowered number apart from its neighbour."""
     size = max(span.size, word.size)
-    gap = max(word.left - span.right, span.left - word.right) / size
+    gap = max(word.left - span.right, span.left - word.right) / min(span.size, word.size)
     has_space = word.space or (word.space is None and gap > 0.08) or gap > CELL_GAP / 2
     is_punctuation = word.space is None and word.text in (".", ",", ";", ":") and gap < 0.3
     separator = " " if has_space and not is_punctuation else ""
@@ -267,7 +311,7 @@ def _add(span: Span, word: _Word, following: _Word | None) -> None:
         elif _POWER_BASE.search(span.text[-4:]) or not word.text[0].isdigit():
             word.text = word.text.translate(_SUPERSCRIPTS)
         else:
-            word.text = f"[{word.text}]"
+            word.text, separator = f"[{word.text}]", ""
         word.size, word.baseline = span.size, span.baseline
     elif span.size < 0.9 * word.size and rise < -0.15 and _MARK.fullmatch(span.text):
         span.text, separator = f"[{span.text}]", " "

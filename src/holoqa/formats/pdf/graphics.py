@@ -17,7 +17,8 @@ class Graphics:
     """A page's shapes, filed by height so that a look-up meets few of them."""
 
     def __init__(self, page: PdfPage, turns: int) -> None:
-        self.page_box = upright(*page.get_bbox(), turns)
+        left, bottom, right, top = page.get_bbox()
+        self.page_box = upright(left, bottom, right, top, turns)
         self._images = self._new_strips()
         self._fills = self._new_strips()
         self._horizontals = self._new_strips()

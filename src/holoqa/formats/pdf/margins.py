@@ -1,4 +1,4 @@
-"""Find running headers and footers, page numbers and line numbers."""
+"""Leave out what only helps to find the way: running heads, page and line numbers, contents."""
 
 import re
 from collections import defaultdict
@@ -12,10 +12,10 @@ _MARGIN = 0.13  # of the page's height
 _MAX_LINES = 4
 _NUMBER = re.compile(r"(?<![\d.,])\d{1,6}(?![.,]?\d)")
 _PAGE_NUMBER = re.compile(
-    r"(?i)(?:page |p\. ?)?[-\u2013\u2014]? ?(?:\d{1,3}|[ivx]{1,5})(?: ?(?:of|/) ?\d+)? ?[-\u2013\u2014]?"
+    r"(?P<word>(?i:page |p\. ?))?[-\u2013\u2014]? ?(?:(?P<digits>\d{1,5})|[ivx]{1,5})"
+    r"(?: ?(?:of|/) ?\d+)? ?[-\u2013\u2014]?"
 )
-
-type _Key = tuple[bool, str, int]
+_CONTENTS = re.compile(r"(?i)(?:table of )?contents")
 
 
 def remove_running_text(pages: list[Page], body_size: float) -> dict[int, list[Span]]:
@@ -24,46 +24,64 @@ def remove_running_text(pages: list[Page], body_size: float) -> dict[int, list[S
     A footer may be the only place that gives a version or a date, so each repeated text is
     returned once, under the number of its first page.
     """
-    sightings: dict[_Key, dict[int, Span]] = defaultdict(dict)
+    lines = [(page.number, *found) for page in pages for found in _in_margins(page)]
+    sightings: dict[tuple[int, bool, str, int | None], Span] = {
+        (number, is_top, *key): span
+        for number, is_top, line in lines
+        for span in line
+        for key in _keys(span, number, body_size)
+    }
+
+    def repeated_part(span: Span, number: int, is_top: bool) -> str | None:
+        for key in _keys(span, number, body_size):
+            nearby = (sightings.get((number + step, is_top, *key)) for step in (-2, -1, 1, 2))
+            if any(other and other.is_level_with(span) for other in nearby):
+                return key[0]
+        return None
+
     removed: set[int] = set()
-    for page in pages:
-        for is_top, span in _in_margins(page):
-            if _PAGE_NUMBER.fullmatch(span.text) and span.size < 1.3 * body_size:
-                removed.add(id(span))
-            for text, offset in _keys(span, page.number, body_size):
-                sightings[is_top, text, offset][page.number] = span
+    seen = {""}
     kept: dict[int, list[Span]] = defaultdict(list)
-    seen: set[str] = set()
-    for (_, text, _), found in sightings.items():
-        for number, span in found.items():
-            nearby = filter(None, (found.get(number + step) for step in (-2, -1, 1, 2)))
-            if id(span) in removed or not any(map(span.is_level_with, nearby)):
+    for number, is_top, line in lines:
+        parts = [
+            "" if _is_page_number(span, line, number) else repeated_part(span, number, is_top)
+            for span in line
+        ]
+        for span, part in zip(line, parts, strict=True):
+            # A label is repeated too, but the value beside it is not.
+            if part is None or (part and None in parts):
                 continue
-            is_title = text not in seen and span.size > 1.15 * body_size
-            if not is_title:
+            if part in seen or span.size < 1.15 * body_size:  # or else it is the title
                 removed.add(id(span))
-            if not is_title and text and text not in seen:
-                kept[number].append(span)
-            seen.add(text)
+                kept[number] += [span] * (part not in seen)
+            seen.add(part)
     for page in pages:
-        page.spans = [span for span in page.spans if id(span) not in removed]
+        _remove(page, removed)
     return kept
 
 
-def _keys(span: Span, page: int, body_size: float) -> Iterator[tuple[str, int]]:
+def _is_page_number(span: Span, line: list[Span], page: int) -> bool:
+    match = _PAGE_NUMBER.fullmatch(span.text)
+    if not match or match["word"]:
+        return bool(match)
+    return len(line) == 1 and int(match["digits"] or 0) <= page
+
+
+def _keys(span: Span, page: int, body_size: float) -> Iterator[tuple[str, int | None]]:
     """Yield forms of a text that stay the same from page to page, though its page number grows."""
-    yield span.text, 0
+    yield span.text, None
     if span.size < 1.3 * body_size and len(span.text) < 200:
         for number in _NUMBER.finditer(span.text):
             rest = span.text[: number.start()] + span.text[number.end() :]
             offset = int(number[0]) - page
-            # Invoices also count up, one to a page, but from far away.
-            if -30 < offset <= 0 or not rest or "page" in rest.lower():
+            # "Room 2" and "Invoice 1042" also count up, one to a page.
+            is_footer = offset <= 0 and (span.is_prose or "|" in rest)
+            if is_footer or not rest or "page" in rest.lower():
                 yield rest, offset
 
 
-def _in_margins(page: Page) -> Iterator[tuple[bool, Span]]:
-    """Yield the spans that stand apart at the top or the bottom of a page."""
+def _in_margins(page: Page) -> Iterator[tuple[bool, list[Span]]]:
+    """Yield the lines that stand apart at the top or the bottom of a page."""
     _, top, _, bottom = page.graphics.page_box
     lines = split_lines(span for span in page.spans if span.label is None)
     for is_top, edge, inwards in ((True, top, lines), (False, bottom, lines[::-1])):
@@ -79,7 +97,31 @@ def _in_margins(page: Page) -> Iterator[tuple[bool, Span]]:
             is_row = len(line) > 1 and len(inwards[min(index + 1, len(inwards) - 1)]) > 1
             if step > 1.8 * line[0].size and not (is_row and step < 1.5 * following):
                 n_apart = index + 1
-        yield from ((is_top, span) for line in inwards[:n_apart] for span in line)
+        yield from ((is_top, line) for line in inwards[:n_apart])
+
+
+def remove_contents(pages: list[Page]) -> None:
+    """Take out the lines of a table of contents, which would match every heading's question."""
+    is_open = False
+    for page in pages:
+        title = next((span for span in page.spans if _CONTENTS.fullmatch(span.text)), None)
+        if not (title or is_open):
+            continue
+        below = split_lines(span for span in page.spans if not title or span.top > title.baseline)
+        ends = ((line, line[-1].text.rpartition(" ")[2]) for line in below)
+        entries = [(line, int(end)) for line, end in ends if end.isdecimal() and len(end) < 6]
+        numbers = [number for _, number in entries]
+        is_open = (
+            len(entries) >= max(4, 0.7 * len(below))
+            and numbers[0] < numbers[-1] <= len(pages)
+            and sum(a > b for a, b in pairwise(numbers)) <= 1  # front matter counts by itself
+        )
+        if is_open:
+            _remove(page, {id(span) for line, _ in entries for span in line})
+
+
+def _remove(page: Page, ids: set[int]) -> None:
+    page.spans = [span for span in page.spans if id(span) not in ids]
 
 
 def remove_line_numbers(page: Page) -> None:
@@ -90,8 +132,7 @@ def remove_line_numbers(page: Page) -> None:
         numbered.sort(key=lambda line: line[0].left)
         for column in _columns(numbered):
             if _counts_lines(column):
-                removed = {id(line[0]) for line in column}
-                page.spans = [span for span in page.spans if id(span) not in removed]
+                _remove(page, {id(line[0]) for line in column})
 
 
 def _columns(lines: list[list[Span]]) -> Iterator[list[list[Span]]]:

@@ -1,5 +1,6 @@
 """Put a page's spans together as paragraphs and tables, in reading order."""
 
+import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -8,6 +9,7 @@ from itertools import pairwise
 from operator import attrgetter
 from statistics import median_low
 
+from holoqa.formats.conventions import has_label
 from holoqa.formats.pdf.graphics import Graphics
 from holoqa.formats.pdf.spans import BULLETS, ENUMERATOR, TICKED, UNTICKED, Box, Span
 from holoqa.formats.pdf.tables import Table, find_tables
@@ -15,7 +17,6 @@ from holoqa.formats.pdf.tables import Table, find_tables
 BULLET = re.compile(rf"[{BULLETS}] ?|[-\u2013*] (?=[^\W\d])|o (?=[A-Z])")
 ITEM = re.compile(rf"{BULLET.pattern}|(?:[{TICKED}{UNTICKED}]|{ENUMERATOR}) ")
 SENTENCE_END = re.compile(r"""[.!?:]["')\u2019\u201d]{0,3}(?:\[[\d,]{1,9}\])?\Z""")
-_LABELLED = re.compile(r"[A-Z][^:.]{1,30}: ")
 _COLUMN_JUMP = 20  # ems up the page
 _LOOK_BACK = 100  # regions that one drawn out of turn may be moved past
 _ORDER = attrgetter("order")
@@ -46,8 +47,12 @@ def find_regions(spans: list[Span], graphics: Graphics | None, leading: float) -
         tables = [Region(table.spans, table) for table in find_tables(column, graphics)]
         taken = {id(span) for table in tables for span in table.spans}
         rest = sorted((span for span in column if id(span) not in taken), key=_ORDER)
+        widths = [span.right - span.left for span in rest if span.is_prose]
+        measure = median_low(widths) if len(widths) >= 10 else math.inf
         found = [
-            Region(lines) for stack in _stacks(_lines(rest), leading) for lines in _split(stack)
+            Region(lines)
+            for stack in _stacks(_lines(rest), leading)
+            for lines in _split(stack, measure)
         ]
         for region in sorted(
             found + tables, key=lambda region: median_low(map(_ORDER, region.spans))
@@ -79,12 +84,14 @@ def _is_above(first: Box, second: Box) -> bool:
 
 
 def _columns(spans: list[Span]) -> Iterator[list[Span]]:
-    """Cut the stream where it goes from the foot of a column of prose to the head of the next."""
+    """Cut the stream where it goes back up the page, after a column of prose or to a figure."""
     start = 0
     for index, (last, span) in enumerate(pairwise(spans), 1):
-        if last.baseline - span.baseline > _COLUMN_JUMP * span.size:
+        if last.baseline - span.baseline > _COLUMN_JUMP * min(last.size, span.size):
             recent = spans[max(start, index - 30) : index]
-            if sum(other.is_prose for other in recent) > len(recent) / 2:
+            n_worded = sum(sum(map(str.isalpha, other.text)) > 15 for other in recent)
+            is_prose = n_worded > len(recent) / 2
+            if is_prose or not 0.8 < span.size / median_low(other.size for other in recent) < 1.25:
                 yield spans[start:index]
                 start = index
     yield spans[start:]
@@ -98,7 +105,7 @@ def _lines(spans: list[Span]) -> list[Span]:
         if last and last.label is span.label is None and last.is_level_with(span):
             gap = (span.left - last.right) / span.size
             is_near = gap < 2.5 and span.text[0] not in (TICKED, UNTICKED)
-            if gap > -1 and (is_near or last.text.endswith(":")):
+            if gap > -1 and (is_near or (last.text.endswith(":") and not span.text.endswith(":"))):
                 last.extend(span, " ")
                 continue
         lines.append(replace(span))
@@ -132,14 +139,17 @@ def _is_next_line(stack: list[Span], line: Span, leading: float) -> bool:
 def _is_mid_sentence(last: Span, line: Span) -> bool:
     if ITEM.match(line.text) or SENTENCE_END.search(last.text):
         return False
-    return line.text[0].islower() or last.text.endswith(("-", ","))
+    return line.text[0].islower() or last.text.endswith(("-", "\u2013", ","))
 
 
-def _split(stack: list[Span]) -> Iterator[list[Span]]:
-    """Cut a stack into paragraphs: at list items, indents, headings and lines that end early."""
+def _split(stack: list[Span], measure: float) -> Iterator[list[Span]]:
+    """Cut a stack into paragraphs: at list items, indents, headings and lines that end early.
+
+    :param measure: The usual width of a line in its column.
+    """
     left, right = min(line.left for line in stack), max(line.right for line in stack)
     has_wraps = any(_is_mid_sentence(*pair) for pair in pairwise(stack))
-    is_wide = right - left > 20 * stack[0].size or stack[0].size > 14
+    is_wide = right - left > min(20 * stack[0].size, 0.75 * measure) or stack[0].size > 14
     paragraph = stack[:1]
     for last, line in pairwise(stack):
         first_word = len(line.text.partition(" ")[0]) + 2
@@ -147,6 +157,8 @@ def _split(stack: list[Span]) -> Iterator[list[Span]]:
         is_centred = abs(last.left - left - (right - last.right)) < 2 < last.left - left
         room = right - last.right + (last.left - left) * is_centred
         is_full = room < needed and (has_wraps or is_wide or last.is_bold)
+        if has_wraps and last.is_prose and last.text[-1].isalpha():
+            is_full |= room < (right - left) / 4  # a ragged edge
         if not _wraps(paragraph, line, is_full=is_full):
             yield paragraph
             paragraph = []
@@ -166,5 +178,5 @@ def _wraps(paragraph: list[Span], line: Span, *, is_full: bool) -> bool:
         return is_full or last.is_prose or last.text.endswith("-")
     is_indented = line.left > last.left + line.size / 2 and not ITEM.match(last.text)
     is_new_style = line.is_bold != last.is_bold and (has_ended or first.is_bold)
-    is_new_label = _LABELLED.match(line.text) and (has_ended or _LABELLED.match(last.text))
+    is_new_label = has_label(line.text) and (has_ended or has_label(last.text))
     return is_full and not ((has_ended and is_indented) or is_new_style or is_new_label)

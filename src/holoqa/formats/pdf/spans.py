@@ -10,7 +10,7 @@ from operator import attrgetter
 from typing import NamedTuple
 
 CELL_GAP = 0.7  # ems: wider than a space, even in a fixed-width font
-BULLETS = "\u2022\u2023\u2043\u2219\u00b7\u25a0\u25a1\u25aa\u25ab\u25b6\u25ba\u25c6\u25cb\u25cf\u25e6\u27a2"
+BULLETS = "•‣∙·■▪▫▶►◆○●◦➢"
 ENUMERATOR = r"\(?(?:\d{1,3}|[A-Za-z]|[ivx]{2,5})[.)]|\d{1,2}(?:\.\d{1,2})+\."
 TICKED, UNTICKED = "\u2612", "\u2610"
 _MARKER = re.compile(rf"[{BULLETS}{TICKED}{UNTICKED}]|{ENUMERATOR}")
@@ -66,6 +66,11 @@ class Span:
         """Whether it has enough words to be a line of a paragraph."""
         return sum(word[0].isalpha() for word in self.text.split()) >= 4
 
+    @property
+    def is_quantity(self) -> bool:
+        """Whether it is a number, date or range with no letter in it."""
+        return any(map(str.isdigit, self.text)) and not any(map(str.isalpha, self.text))
+
     def overlaps(self, other: Span) -> bool:
         """Say whether the two share part of their width."""
         return self.left < other.right and other.left < self.right
@@ -75,8 +80,8 @@ class Span:
         return abs(self.baseline - other.baseline) < 0.4 * max(self.size, other.size)
 
     def extend(self, other: Span, separator: str) -> None:
-        """Add what comes next on the line. The size is that of the longer text."""
-        if len(other.text) > len(self.text):
+        """Add what comes next on the line. The size is the greater, but not that of an initial."""
+        if len(other.text) > 1 and (other.size > self.size or len(self.text) == 1):
             self.size, self.baseline = other.size, other.baseline
         if not any(map(str.isalnum, self.text)):
             self.is_bold = other.is_bold

@@ -1,21 +1,17 @@
 """Find tables by the way that spans line up, and by the order in which they were drawn."""
 
-import re
-from bisect import bisect_left, bisect_right
+from bisect import bisect_left
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
 from operator import attrgetter
 
+from holoqa.formats.pdf.alignment import Column, Line, aligned_runs, covered_by, find_columns
 from holoqa.formats.pdf.graphics import Graphics
-from holoqa.formats.pdf.spans import Span, split_lines
+from holoqa.formats.pdf.spans import Span
 
-_MAX_ROW_GAP = 4.5  # ems from one baseline to the next
 _MAX_COLUMNS = 100
-_QUANTITY = re.compile(r"[^A-Za-z\d]*\d[^A-Za-z]*")
-_LEFT, _RIGHT, _ORDER = map(attrgetter, ("left", "right", "order"))
-
-type Line = list[Span]
+_BASELINE, _ORDER = attrgetter("baseline"), attrgetter("order")
 
 
 @dataclass(slots=True)
@@ -28,31 +24,42 @@ class Cell:
 
 @dataclass(slots=True)
 class Table:
-    """Rows of cells, each from left to right."""
+    """Rows of cells, each from left to right.
+
+    :param beginning: The part on an earlier page that has its header.
+    """
 
     rows: list[list[Cell]]
-    n_columns: int
+    columns: list[Column]
+    beginning: Table | None = None
 
     @property
     def spans(self) -> list[Span]:
         """Those of all its cells."""
         return [span for row in self.rows for cell in row for span in cell.spans]
 
-
-@dataclass(slots=True)
-class _Column:
-    left: float
-    right: float
-    lines: set[int]
+    def continue_from(self, earlier: Table) -> None:
+        """Take the header of the last page's table, if this has its columns and no header."""
+        header, first = earlier.rows[0], self.rows[0]
+        names = {column: cell.spans for cell in header for column in cell.columns}
+        is_repeated = first[0].spans[0].text == header[0].spans[0].text
+        if is_repeated or all(span.is_bold for cell in first for span in cell.spans):
+            return
+        matches = [covered_by(column, earlier.columns) for column in self.columns]
+        if all(len(match) == 1 for match in matches) and len({*matches}) == len(matches):
+            named = ((own, names.get(match.start)) for own, match in enumerate(matches))
+            if carried := [Cell(spans, range(own, own + 1)) for own, spans in named if spans]:
+                self.beginning = earlier
+                self.rows.insert(0, carried)
 
 
 def find_tables(spans: list[Span], graphics: Graphics | None) -> Iterator[Table]:
     """Yield the tables among spans. Columns of prose that were drawn line by line are reordered."""
-    for lines in _aligned_runs(split_lines(span for span in spans if span.label is None)):
-        columns = _columns(lines)
+    for lines in aligned_runs(span for span in spans if span.label is None):
+        columns = find_columns(lines)
         if not 2 <= len(columns) <= _MAX_COLUMNS:
             continue
-        placed = [[Cell([span], _covered(span, columns)) for span in line] for line in lines]
+        placed = [[Cell([span], covered_by(span, columns)) for span in line] for line in lines]
         if _are_columns_of_prose(placed, columns):
             cells = sorted((cell for line in placed for cell in line), key=_first_column)
             orders = sorted(cell.spans[0].order for cell in cells)
@@ -60,10 +67,11 @@ def find_tables(spans: list[Span], graphics: Graphics | None) -> Iterator[Table]
                 for cell, order in zip(cells, orders, strict=True):
                     cell.spans[0].order = order
                 continue
-        table = Table(_rows(placed, graphics), len(columns))
+        table = Table(_trimmed(_rows(placed, graphics)), columns)
         if _is_plausible(table):
             if graphics:
                 _widen_group_headers(table, columns, graphics)
+            table.rows[1:] = _with_group_names(table.rows[1:], len(columns))
             yield table
 
 
@@ -71,95 +79,7 @@ def _first_column(cell: Cell) -> int:
     return cell.columns.start
 
 
-def _aligned_runs(lines: list[Line]) -> Iterator[list[Line]]:
-    """Yield each run of lines whose wide gaps lie under one another."""
-    run: list[Line] = []
-    model: Line = []  # the latest line with the most spans
-    n_settled = 0  # lines after these belong to the run only if another row follows
-    for line in lines:
-        if run and not _fits(line, run, model, n_settled):
-            yield _with_wrapped_lines(run, n_settled, model)
-            run = []
-        if not run and len(line) > 1:
-            run, model, n_settled = [line], line, 1
-        elif run:
-            run.append(line)
-            if len(line) > 1:
-                n_settled = len(run)
-                model = line if len(line) >= len(model) else model
-    if run:
-        yield _with_wrapped_lines(run, n_settled, model)
-
-
-def _fits(line: Line, run: list[Line], model: Line, n_settled: int) -> bool:
-    first = line[0]
-    step = (first.baseline - run[-1][0].baseline) / first.size
-    if step > _MAX_ROW_GAP or not 0.7 < first.size / model[0].size < 1.3:
-        return False
-    if len(line) == 1:
-        n_covered = len(_covered(first, model))
-        is_label = (
-            first.is_bold and n_settled == len(run) > 1 and n_covered < len(model) and step < 2
-        )
-        return n_covered <= 1 or is_label
-    fewer, more = sorted((line, model), key=len)
-    gaps = [(a.right, b.left) for a, b in pairwise(fewer)]
-    n_shared = sum(_has_gap_in(more, left, right) for left, right in gaps)
-    return n_shared > 0.6 * len(gaps)
-
-
-def _has_gap_in(line: Line, left: float, right: float) -> bool:
-    index = bisect_right(line, left, key=_LEFT)
-    if index == 0 or index == len(line):
-        return line[index - 1].right < right if index else True
-    return line[index - 1].right < right
-
-
-def _with_wrapped_lines(run: list[Line], n_settled: int, model: Line) -> list[Line]:
-    """Cut a run after the lines that its last row wraps onto."""
-    latest = max(span.order for line in run[:n_settled] for span in line)
-    for index in range(n_settled, len(run)):
-        (span,), above = run[index], run[index - 1][0]
-        is_close = span.baseline - above.baseline < 1.7 * span.size
-        is_indented = span.left > model[0].left + 0.5 * span.size
-        if not is_close or not (is_indented or span.order < latest):
-            return run[:index]
-    return run
-
-
-def _covered(span: Span, columns: list[_Column] | Line) -> range:
-    start = bisect_right(columns, span.left, key=_RIGHT)
-    return range(start, bisect_left(columns, span.right, key=_LEFT))
-
-
-def _columns(lines: list[Line]) -> list[_Column]:
-    """Return the columns that the fullest lines have, widened by the spans that fit in one."""
-    columns: list[_Column] = []
-    for number, line in sorted(enumerate(lines), key=lambda pair: -len(pair[1])):
-        for span in line:
-            covered = _covered(span, columns)
-            if not covered:
-                columns.insert(covered.start, _Column(span.left, span.right, {number}))
-            elif len(covered) == 1:
-                column = columns[covered.start]
-                column.left, column.right = (
-                    min(column.left, span.left),
-                    max(column.right, span.right),
-                )
-                column.lines.add(number)
-    # A name and its values may be aligned differently, and so miss each other.
-    merged = columns[:1]
-    for column in columns[1:]:
-        last = merged[-1]
-        is_name_alone = min(len(last.lines), len(column.lines)) == 1
-        if is_name_alone and len(merged) > 1 and last.lines.isdisjoint(column.lines):
-            merged[-1] = _Column(last.left, column.right, last.lines | column.lines)
-        else:
-            merged.append(column)
-    return merged
-
-
-def _are_columns_of_prose(lines: list[list[Cell]], columns: list[_Column]) -> bool:
+def _are_columns_of_prose(lines: list[list[Cell]], columns: list[Column]) -> bool:
     stacks: list[list[Span]] = [[] for _ in columns]
     for line in lines:
         for cell in line:
@@ -176,65 +96,87 @@ def _is_drawn_by_line(lines: list[Line]) -> bool:
     return n_in_turn > 0.8 * (len(lines) - 1)
 
 
-def _rows(lines: list[list[Cell]], graphics: Graphics | None) -> list[list[Cell]]:
-    rows: list[dict[int, Cell]] = []
-    latest = -1  # the last drawn span of the current row
-    for above, line in zip([[], *lines], lines, strict=False):
-        if not above or not _continues(rows[-1], above, line, latest, graphics):
-            rows.append({})
-            latest = -1
+@dataclass(slots=True)
+class _Row:
+    """A row that is being gathered.
+
+    :param space_above: The step in ems from the line above to its first line.
+    :param latest: The place in the stream of its last drawn span.
+    """
+
+    space_above: float
+    cells: dict[int, Cell] = field(default_factory=dict)
+    latest: int = -1
+
+    def add(self, line: list[Cell]) -> None:
         for cell in line:
-            latest = max(latest, cell.spans[0].order)
-            own = rows[-1].setdefault(cell.columns.start, Cell([], cell.columns))
-            own.spans += cell.spans
-    return [sorted(row.values(), key=_first_column) for row in rows]
+            self.latest = max(self.latest, cell.spans[0].order)
+            self.cells.setdefault(cell.columns.start, Cell([], cell.columns)).spans += cell.spans
 
-
-def _continues(
-    row: dict[int, Cell],
-    above: list[Cell],
-    line: list[Cell],
-    latest: int,
-    graphics: Graphics | None,
-) -> bool:
-    """Say whether a line is more of the row above it."""
-    first, previous = line[0].spans[0], above[0].spans[0]
-    step = (first.baseline - previous.baseline) / first.size
-    pairs = [(row[cell.columns.start], cell) for cell in line if cell.columns.start in row]
-    if any(_is_quantity(old.spans[-1]) and _is_quantity(new.spans[0]) for old, new in pairs):
-        return False
-    if step < 0.9:
-        return True  # cells that are centred on each other
-    rules = graphics.horizontal_rules(previous.baseline, first.top) if graphics else ()
-    reach = 0.3 * first.size  # an underline is as near as this
-    if any(
-        r.top > previous.baseline + reach and r.left < first.right and first.left < r.right
-        for r in rules
-    ):
-        return False
-    if (
-        any(
-            old.columns != new.columns or old.spans[-1].is_bold != new.spans[0].is_bold
-            for old, new in pairs
+    def takes(self, line: list[Cell], step: float) -> bool:
+        """Say whether a line, ``step`` ems below the last, is more of this row."""
+        first, column = line[0].spans[0], line[0].columns.start
+        pairs = [
+            (self.cells[cell.columns.start].spans, cell.spans[0])
+            for cell in line
+            if cell.columns.start in self.cells
+        ]
+        if any(old[-1].is_quantity and new.is_quantity for old, new in pairs):
+            return False
+        if not pairs:  # a short cell, centred beside tall ones
+            others = (cell.spans[0] for start, cell in self.cells.items() if start > column)
+            return step < 0.9 or first.order < min((span.order for span in others), default=0)
+        # Most programs draw a table cell by cell, so a wrapped line comes right after its first.
+        is_drawn_next = all(
+            any(new.order == span.order + 1 for span in old[-3:]) for old, new in pairs
         )
-        and line[0].columns.start == 0
-    ):
-        return False
-    if first.order < latest:  # most programs draw a table cell by cell
-        return all(new.spans[0].order == old.spans[-1].order + 1 for old, new in pairs)
-    if line[0].columns.start > 0:
-        return bool(pairs) and (step < 1.4 or (len(line) == 1 and first.order == latest + 1))
-    is_indented = bool(pairs) and first.left > pairs[0][0].spans[0].left + 0.5 * first.size
-    is_unfinished = len(row) == 1 and bool(pairs) and first.order == latest + 1 and not is_indented
-    return step < 1.5 and (
-        (is_unfinished and len(line) > 1 and first.text[0].islower())
-        or (len(line) < len(row) and first.text[0].islower())
-        or (len(line) == 1 < len(row) and is_indented)
-    )
+        is_mid_sentence = first.text[0].islower()
+        if is_drawn_next and (column or len(self.cells) > 1):
+            return True
+        if is_drawn_next:  # or else the row so far is the name of a group
+            return is_mid_sentence or step < min(1.7, 0.85 * self.space_above)
+        if column:
+            return step < 1.4
+        is_indented = len(line) == 1 and first.left > pairs[0][0][0].left + first.size / 2
+        return step < 1.5 and len(line) < len(self.cells) and (is_mid_sentence or is_indented)
 
 
-def _is_quantity(span: Span) -> bool:
-    return bool(_QUANTITY.fullmatch(span.text))
+def _rows(lines: list[list[Cell]], graphics: Graphics | None) -> list[list[Cell]]:
+    rows = [_Row(space_above=2)]
+    rows[0].add(lines[0])
+    for above, line in pairwise(lines):
+        upper = max((cell.spans[0] for cell in above), key=_BASELINE)
+        lower = min((cell.spans[0] for cell in line), key=_BASELINE)
+        step = (lower.baseline - upper.baseline) / lower.size
+        if not rows[-1].takes(line, step) or (graphics and _is_ruled_off(upper, lower, graphics)):
+            rows.append(_Row(step))
+        rows[-1].add(line)
+    if len(rows) == 1 and len(lines) > 2 and len({*map(len, lines)}) == 1:
+        is_prose = any(cell.spans[0].is_prose for line in lines for cell in line)
+        return [] if is_prose else lines  # it was drawn column by column
+    for cell in (cell for row in rows for cell in row.cells.values()):
+        cell.spans.sort(key=_ORDER)
+    return [sorted(row.cells.values(), key=_first_column) for row in rows]
+
+
+def _is_ruled_off(upper: Span, lower: Span, graphics: Graphics) -> bool:
+    below_underline = upper.baseline + 0.3 * upper.size
+    rules = graphics.horizontal_rules(below_underline, lower.top)
+    return any(rule.left < lower.right and lower.left < rule.right for rule in rules)
+
+
+def _trimmed(rows: list[list[Cell]]) -> list[list[Cell]]:
+    """Leave out titles and notes at either end, which ignore the columns."""
+
+    def is_inside(row: list[Cell]) -> bool:
+        is_across = row[0].columns.start == 0 and any(len(cell.columns) > 1 for cell in row)
+        if row is rows[0] and 2 * sum(cell.spans[0].is_prose for cell in row) > len(row):
+            return not is_across and len(row) >= max(map(len, rows[:3]))
+        is_group_header = row is rows[0] and len(row[0].columns) == 1
+        return not is_across or is_group_header or any(cell.spans[0].is_quantity for cell in row)
+
+    inside = [index for index, row in enumerate(rows) if is_inside(row)]
+    return rows[inside[0] : inside[-1] + 1] if inside else []
 
 
 def _is_plausible(table: Table) -> bool:
@@ -243,13 +185,26 @@ def _is_plausible(table: Table) -> bool:
     n_spanning = sum(len(cell.columns) != 1 for cell in cells)
     return (
         len(rows) >= 2
+        and not all(cell.spans[-1].text.endswith(":") for cell in rows[-1])  # a blank form
         and (len(cells) >= 6 or all(cell.spans[0].is_bold for cell in rows[0]))
-        and len(cells) >= 0.5 * len(rows) * table.n_columns
+        and len(cells) >= 0.5 * len(rows) * len(table.columns)
         and n_spanning <= 0.2 * len(cells)
     )
 
 
-def _widen_group_headers(table: Table, columns: list[_Column], graphics: Graphics) -> None:
+def _with_group_names(rows: list[list[Cell]], n_columns: int) -> Iterator[list[Cell]]:
+    """Give a bold name that has no values a whole row, as a title of the rows below it."""
+    are_names_bold = 2 * sum(row[0].spans[0].is_bold for row in rows) > len(rows)
+    for row in rows:
+        first, *rest = row
+        has_values = 2 * len(row) > n_columns or any(cell.spans[0].is_quantity for cell in row)
+        if first.columns.start or not first.spans[0].is_bold or are_names_bold or has_values:
+            yield row
+        else:
+            yield from filter(None, ([Cell(first.spans, range(n_columns))], rest))
+
+
+def _widen_group_headers(table: Table, columns: list[Column], graphics: Graphics) -> None:
     """Stretch a name that is centred over several columns to the rules on either side."""
     middles = [(column.left + column.right) / 2 for column in columns]
     row = table.rows[0]
