@@ -63,7 +63,7 @@ MAX_MARKDOWN_NESTING = 100
 MAX_PDF_PAGES = 20_000
 """The most pages in a PDF."""
 
-MAX_TABLE_CELLS = 10_000_000
+MAX_TABLE_CELLS = 5_000_000
 """The most cells in one table or sheet, once merged cells are counted out."""
 
 MAX_CONVERSION_SECONDS = 900
@@ -75,8 +75,8 @@ MAX_CONVERSION_BYTES = 4_000_000_000
 MAX_XML_NODES = 2_000_000
 """The most elements and texts in one part of an office document, Excel's sheets aside."""
 
-MAX_WORKBOOK_BYTES = 500_000_000
-"""The most XML in an Excel workbook: about ten million cells."""
+MAX_WORKBOOK_BYTES = 400_000_000
+"""The most XML in an Excel workbook, which leaves room for the largest table."""
 
 MAX_RTF_BYTES = 200_000_000
 """The largest RTF document, which holds its pictures as text."""

@@ -119,7 +119,7 @@ def test_values_get_the_labels_that_a_person_would_give_them(table, expected):
 
 
 def test_a_row_is_its_cells_under_the_caption_and_its_group():
-    _, row = blocks("#Boat|#Port|#Crew\nSail{1x3}\nTern||4", "Fleet")
+    *_, row = blocks("#Boat|#Port|#Crew\nSail{1x3}\nTern||4", "Fleet")
     assert (row.text, row.caption) == ("Tern | 4", "Fleet: Sail")
 
 

@@ -32,7 +32,9 @@ def column_labels(header: list[Row]) -> dict[int, str]:
     names: dict[int, list[str]] = {}
     for upper, lower in pairwise([*header, []]):
         for columns, text in _reaches(upper, lower):
-            name = " ".join(text[: 2 * MAX_LABEL_CHARACTERS].split())
+            if len(text) > MAX_LABEL_CHARACTERS:  # its first line is the name, the rest advice
+                text = text[:MAX_LABEL_CHARACTERS].partition("\n")[0]
+            name = " ".join(text.split())
             for column in columns:
                 if name not in names.setdefault(column, []):
                     names[column].append(name)
@@ -51,7 +53,7 @@ def has_only_names(row: Row) -> bool:
 
 def stands_out(row: Row, others: list[Row]) -> bool:
     """Say whether a row has only names, one of them in a column that otherwise has none."""
-    types = _column_types(others)
+    types = _column_types([other for other in others if texts(other) != texts(row)])
     return has_only_names(row) and any(
         slot.column in types and types[slot.column].isdisjoint({"words", _type(slot.cell.text)})
         for slot in row
@@ -62,6 +64,11 @@ def is_fields(row: Row) -> bool:
     """Say whether a row is labels, set off by a mark or a colon, each with its value."""
     is_label = [slot.cell.is_header or slot.cell.text.endswith(":") for slot in row]
     return is_label == [True, False] * (len(row) // 2)
+
+
+def texts(row: Row) -> list[str]:
+    """Return a row's texts, by which a repeated header is known."""
+    return [slot.cell.text for slot in row]
 
 
 def _type(text: str) -> str | None:
@@ -119,7 +126,8 @@ def _continues(upper: Row, lower: Row, below: list[Row]) -> bool:
     if len(lower) == 1 and not any(slot.cell.n_rows > 1 for slot in upper):
         return False
     if is_marked(lower):
-        return bool(below) and (has_only_names(lower) or not _is_data(lower, below))
+        has_body = not all(map(is_marked, below))
+        return has_body and (has_only_names(lower) or not _is_data(lower, below))
     if any(slot.is_from_above for slot in lower):
         return not _is_data(lower, below)
     starts = {slot.column for slot in lower}

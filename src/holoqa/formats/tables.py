@@ -13,6 +13,7 @@ from holoqa.formats.table_headers import (
     is_marked,
     leading_header,
     stands_out,
+    texts,
 )
 from holoqa.text.blocks import Anchor, Block, Cell, Kind
 
@@ -92,14 +93,14 @@ class _Tables:
         caption = whole_caption = _caption(self._caption, title)
         if header and _says_more_than_names(header, body):
             yield from (self._row(row, {}, caption) for row in header)
-        repeats = [_texts(row) for row in header]
+        repeats = [texts(row) for row in header]
         for index, row in enumerate(body, start):
             if len(row) == 1 and (not labels or self._is_across(index, labels)):
                 caption = _caption(whole_caption, _title(row))
                 yield from self._unlabelled(row, "")
             elif not labels:
                 yield from self._unlabelled(row, caption)
-            elif _texts(row) not in repeats:
+            elif texts(row) not in repeats:
                 yield self._row(row, labels, caption)
 
     def _is_across(self, index: int, labels: dict[int, str]) -> bool:
@@ -198,7 +199,3 @@ def _title(row: Row) -> str:
 
 def _caption(outer: str, inner: str) -> str:
     return ": ".join(filter(None, (outer[: 2 * MAX_LABEL_CHARACTERS], inner))) if inner else outer
-
-
-def _texts(row: Row) -> list[str]:
-    return [slot.cell.text for slot in row]
