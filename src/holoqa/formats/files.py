@@ -16,7 +16,10 @@ _FORMATS = {
     "html": (".html", ".htm", ".xhtml"),
     "mail": (".eml", ".mbox", ".mht", ".mhtml"),
     "pdf": (".pdf",),
-    "office": (".docx", ".xlsx", ".pptx"),
+    "office": (
+        *(".docx", ".docm", ".xlsx", ".xlsm", ".pptx", ".pptm", ".ppsx"),
+        *(".odt", ".ods", ".odp", ".rtf", ".epub"),
+    ),
     "delimited": (".csv", ".tsv"),
     "corpus": (".jsonl", ".jsonl.gz", ".ndjson"),
 }

@@ -1,5 +1,6 @@
 """An EPUB book, which is web pages in an order."""
 
+import re
 from collections.abc import Iterator
 
 from holoqa.decoding import decode
@@ -9,6 +10,7 @@ from holoqa.formats.office.package import Package, resolve
 from holoqa.text.blocks import Part
 
 _ENCRYPTION = "META-INF/encryption.xml"  # which may also list fonts alone
+_STYLESHEET = re.compile(r"""<link\s[^<>]*?href=["']([^"'<>]+\.css)["'][^<>]*>""")
 
 
 def read(package: Package) -> Iterator[Part]:
@@ -27,6 +29,16 @@ def read(package: Package) -> Iterator[Part]:
         encrypted = package.xml(_ENCRYPTION).iter("{*}CipherReference")
         if not {resolve("", one.get("URI", "")) for one in encrypted}.isdisjoint(chapters):
             raise HoloQAError("encrypted")
-    pages = [decode(package.read(chapter)) for chapter in chapters]
+    pages = [_with_styles(package, chapter) for chapter in chapters]
     blocks = (block for page in pages for block in html.parse(page))
     yield Part(blocks, title=book.findtext("{*}metadata/{*}title", "").strip())
+
+
+def _with_styles(package: Package, chapter: str) -> str:
+    """Return a page with its style sheets in it, since they say what is hidden or raised."""
+
+    def style(link: re.Match[str]) -> str:
+        name = resolve(chapter, link[1])
+        return f"<style>{decode(package.read(name))}</style>" if name in package else ""
+
+    return _STYLESHEET.sub(style, decode(package.read(chapter)))

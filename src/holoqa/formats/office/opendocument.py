@@ -9,6 +9,7 @@ from lxml import etree
 from holoqa.errors import HoloQAError
 from holoqa.formats.office.converter import convert, page_mark, pages
 from holoqa.formats.office.package import Element, Package, add, attribute, remove, set_attribute
+from holoqa.formats.office.runs import in_font
 from holoqa.text.blocks import Part
 
 _FO, _OFFICE, _STYLE, _TEXT, _PRESENTATION = (
@@ -25,6 +26,7 @@ def read(package: Package) -> Iterator[Part]:
     content = package.xml("content.xml")
     roots = [content, *([package.xml("styles.xml")] if "styles.xml" in package else [])]
     hidden = {name for root in roots for name in _restyle(root)}
+    _spell_symbols(content, roots)
     unseen = ("annotation", "table-of-content", "hidden-text", "page-number")
     etree.strip_elements(content, *(f"{{*}}{tag}" for tag in unseen), with_tail=False)
     for section in list(content.iter("{*}section")):
@@ -60,6 +62,23 @@ def _restyle(root: Element) -> Iterator[str]:
             or attribute(properties, "visibility") == "hidden"
         ):
             yield attribute(properties.getparent(), "name")
+
+
+def _spell_symbols(content: Element, roots: list[Element]) -> None:
+    """Turn text in a font of symbols into the characters that it shows."""
+    families = {
+        attribute(face, "name"): attribute(face, "font-family").strip("'")
+        for root in roots
+        for face in root.iter("{*}font-face")
+    }
+    fonts = {
+        attribute(properties.getparent(), "name"): families.get(attribute(properties, "font-name"))
+        for root in reversed(roots)
+        for properties in root.iter("{*}text-properties")
+    }
+    for span in content.iter("{*}span"):
+        if span.text and (font := fonts.get(attribute(span, "style-name"))):
+            span.text = in_font(span.text, font)
 
 
 def _mark_slide(page: Element, number: int) -> None:
