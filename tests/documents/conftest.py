@@ -24,7 +24,7 @@ def folder(tmp_path):
 
 @pytest.fixture
 def open_collection(reader):
-    return lambda *paths: Collection.open(*paths, reader=reader)
+    return lambda *paths, **options: Collection.open(*paths, reader=reader, **options)
 
 
 @pytest.fixture
@@ -42,12 +42,22 @@ def best():
 
 @pytest.fixture
 def start_ask():
-    def start(*arguments, **options):
+    def start(*arguments, command="ask", **options):
         streams = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE) | options
-        command = [sys.executable, "-m", "holoqa", "ask", *map(str, arguments)]
-        return subprocess.Popen(command, text=True, **streams)
+        words = [sys.executable, "-m", "holoqa", command, *map(str, arguments)]
+        return subprocess.Popen(words, text=True, **streams)
 
     return start
+
+
+@pytest.fixture
+def run(start_ask):
+    def run(*arguments, stdin="", **options):
+        with start_ask(*arguments, **options) as process:
+            out, err = process.communicate(stdin)
+        return process.returncode, out, err
+
+    return run
 
 
 @pytest.fixture

@@ -2,6 +2,7 @@ import json
 import os
 import pty
 import re
+import resource
 
 import pytest
 
@@ -11,17 +12,7 @@ from holoqa.cli.ask import _understand
 BUILT = "When was the mill built?"
 
 
-@pytest.fixture
-def run(start_ask):
-    def run(*arguments, stdin="", **options):
-        with start_ask(*arguments, **options) as process:
-            out, err = process.communicate(stdin)
-        return process.returncode, out, err
-
-    return run
-
-
-def test_piped_output_is_plain_and_skipped_files_are_listed_every_time(folder, run, write_pdf):
+def test_piped_output_is_plain_and_skipped_files_are_counted_every_time(folder, run, write_pdf):
     write_pdf(folder / "mill.pdf", [["Cover."], ["It rained. The mill was", "built in 1931. So."]])
     write_pdf(folder / "scan.pdf", [[]])
     (folder / "mill.md").unlink()
@@ -31,7 +22,7 @@ def test_piped_output_is_plain_and_skipped_files_are_listed_every_time(folder, r
         assert re.fullmatch(
             r"1931  \(score 0\.\d\d, mill.pdf, page 2\)\n  The mill was built in 1931.\n", out
         )
-        assert re.fullmatch(r"Skipped .*scan.pdf: no text.*\n", err)
+        assert re.fullmatch(r"Skipped 1: .*no text.*\n", err)
 
 
 def test_a_terminal_gets_highlights_and_none_of_a_documents_codes(folder, run, monkeypatch):
@@ -94,3 +85,30 @@ def test_arguments_are_understood():
     ]:
         with pytest.raises(HoloQAError):
             _understand(question, paths, context)
+
+
+def test_skipped_files_take_one_line(folder, run):
+    for number in range(30):
+        (folder / f"{number}.jpg").touch()
+    for number in range(3):
+        (folder / f"{number}.jsonl").write_text('{"text": "A."}\n' * number + '{"text": 1}')
+    status, out, err = run(BUILT, folder, "--exclude", "mill.*", "--exclude", "x")
+    summary = err.removesuffix("No answer found.\n")
+    assert (status, "1931" in out) == (0, False)
+    assert re.fullmatch(
+        r"Skipped 34: .*kind of file \(30\); .* \(3\); .*exclude.*\(1\).*\n", summary
+    )
+
+
+def test_a_full_cache_is_mentioned_once_and_keeps_no_deleted_text(folder, cache, run):
+    run(BUILT, folder)
+    (folder / "lease.txt").unlink()
+    status, out, err = run(
+        folder,
+        stdin=f"{BUILT}\n" * 2,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100)),
+        env=os.environ | {"PYTHONDONTWRITEBYTECODE": "1"},
+    )
+    assert (status, out.count("1931  (score")) == (0, 2)
+    assert re.fullmatch(r"holoqa: indexing in memory: .*\n", err)
+    assert not list(cache.glob("indexes/*/*"))

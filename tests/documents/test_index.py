@@ -1,11 +1,17 @@
 import json
 import os
+import random
 import shutil
 import time
+import zlib
+from pathlib import Path
 
 import pytest
 
-from holoqa.documents import indexing, manifest, survey
+from holoqa.documents import cache as cache_module
+from holoqa.documents import conversion, index, snapshot
+from holoqa.documents.retriever import Retriever
+from holoqa.formats.files import read_passages
 
 BUILT = "When was the mill built?"
 
@@ -30,7 +36,7 @@ def write_corpus(path, n_records):
 @pytest.mark.parametrize("reopened", [True, False])
 def test_changes_are_noticed(folder, open_collection, best, monkeypatch, small, reopened):
     if not small:
-        monkeypatch.setattr(indexing, "_SMALL", 1)
+        monkeypatch.setattr(index, "_SEGMENT_PASSAGES", 1)
     first = open_collection(folder)
 
     def current():
@@ -53,7 +59,7 @@ def test_changes_are_noticed(folder, open_collection, best, monkeypatch, small, 
 def test_a_large_folder_is_not_walked_for_every_question(
     folder, open_collection, best, monkeypatch
 ):
-    monkeypatch.setattr(survey, "_REST", 1e9)
+    monkeypatch.setattr(snapshot, "_REST", 1e9)
     for number in range(300):
         (folder / f"{number}.txt").write_text("Rain fell.")
     collection = open_collection(folder)
@@ -66,7 +72,7 @@ def test_a_large_folder_is_not_walked_for_every_question(
     assert best(collection, BUILT) == "1877"
     (folder / "new.txt").write_text("Vikings came.")
     assert collection.search("Vikings")
-    monkeypatch.setattr(survey, "_REST", 0)
+    monkeypatch.setattr(snapshot, "_REST", 0)
     collection.refresh()
     (folder / "lease.txt").write_text("Normans came.")
     assert collection.search("Normans")
@@ -83,6 +89,124 @@ def test_an_updated_index_equals_a_new_one(folder, cache, open_collection):
     assert open_collection(folder).ask(BUILT, 5) == updated
 
 
+def stored_bytes(cache):
+    return b"".join(path.read_bytes() for path in cache.rglob("*") if path.is_file())
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_any_history_gives_a_new_index_and_leaves_no_old_text(folder, cache, monkeypatch, seed):
+    monkeypatch.setattr(index, "_SEGMENT_PASSAGES", 16)
+    generator, marks = random.Random(seed), {}
+    words = ["mill", "rain", "wall", "rent"]  # so few that many passages tie
+
+    def write(name):
+        marks[name] = "".join(generator.choices("jkqvwxz", k=12))
+        texts = [" ".join(generator.choices(words, k=3)) for _ in range(generator.randint(1, 30))]
+        lines = [f"# {text}\n{text} {marks[name]}." for text in texts]
+        (folder / name).write_text("\n".join(lines))
+
+    def terms():
+        searcher = retriever._state.index._searcher
+        return {term for term, _ in searcher.terms_with_prefix("words", "")}
+
+    for number in range(5):
+        write(f"{number}.md")
+    retriever = Retriever([folder])
+    for step in range(4):
+        name = generator.choice(sorted(marks))
+        mark = marks.pop(name)
+        assert mark in terms()
+        [write, lambda name: (folder / name).unlink()][step % 2](name)
+        write(f"{generator.randrange(5)}-{step}.md")
+        retriever.refresh()
+        assert mark not in terms()
+        assert mark.encode() not in stored_bytes(cache)
+    updated = [retriever.search(f"{one} {other}") for one in words for other in words]
+    shutil.rmtree(cache)
+    retriever = Retriever([folder])
+    assert [retriever.search(f"{one} {other}") for one in words for other in words] == updated
+
+
+@pytest.mark.parametrize("removal", ["deleted", "ignored", "edited"])
+def test_a_large_index_forgets_text_and_keeps_its_other_segments(
+    folder, cache, monkeypatch, removal
+):
+    monkeypatch.setattr(index, "_SEGMENT_PASSAGES", 1000)
+    write_corpus(folder / "corpus.jsonl", 6000)
+    (folder / "a.txt").write_text("Qzjxvkwq")
+    Retriever([folder])
+    before = set(cache.rglob("*.store"))
+    assert b"zjxvkw" in stored_bytes(cache)
+    if removal == "deleted":
+        (folder / "a.txt").unlink()
+    else:
+        (folder / {"ignored": ".gitignore", "edited": "a.txt"}[removal]).write_text("a.txt")
+    assert Retriever([folder]).search("rain")
+    assert b"zjxvkw" not in stored_bytes(cache)
+    assert len(before - set(cache.rglob("*.store"))) == 1
+
+
+def test_what_an_interrupted_update_left_is_removed(folder, cache):
+    stored = Retriever([folder]).folder
+    (stored / "tmp").mkdir()
+    for name in ("tmp/a.store", "b.store"):
+        (stored / name).write_text("xylophone")
+    Retriever([folder])
+    assert b"xylophone" not in stored_bytes(cache)
+
+
+def test_passages_come_back_as_they_went_in(folder):
+    (folder / "a.md").write_text("# É\n\n|a|b|\n|-|-|\n|1 &amp; 2|🏠|\n\nSo:\n\n- x\n- y\n")
+    (folder / "b.jsonl").write_text('{"id": 1, "title": "T", "text": "a\\ud800\\u2028\\r\\nb"}')
+    passages = [one for path in sorted(folder.iterdir()) for one in read_passages(str(path))]
+    assert [hit.passage for hit in Retriever([folder]).search("zebra")] == passages
+    in_memory = index.Index.in_memory(iter(passages))
+    assert [hit.passage for hit in in_memory.search("zebra", 99)] == passages
+
+
+def test_each_set_of_excludes_has_its_own_index(folder, cache, open_collection):
+    whole, part = open_collection(folder), open_collection(folder, exclude="mill.md")
+    files = index_files(cache)
+    assert (len(open_collection(folder)), len(open_collection(folder, exclude=["mill.md"]))) == (
+        2,
+        1,
+    )
+    assert (len(whole.search(BUILT)), len(part.search(BUILT))) == (2, 1)
+    assert index_files(cache) == files
+
+
+@pytest.mark.parametrize("obstacle", ["", "indexes"])
+def test_without_a_cache_the_index_is_in_memory(
+    folder, cache, open_collection, best, monkeypatch, obstacle
+):
+    (cache / obstacle).parent.mkdir(exist_ok=True)
+    (cache / obstacle).touch()  # which stops root too, as permissions do not
+    with pytest.warns(RuntimeWarning, match="in memory") as caught:
+        collection = open_collection(folder)
+        assert best(collection, BUILT) == "1931"
+        (folder / "a.txt").write_text("Romans built the wall.")
+        read = []
+        monkeypatch.setattr(
+            conversion, "read_passages", lambda path: read.append(path) or read_passages(path)
+        )
+        assert best(collection, "Who built the wall?") == "Romans"
+        assert best(collection, BUILT) == "1931"
+    assert [warning.filename for warning in caught] == [
+        str(Path(__file__).with_name("conftest.py"))
+    ]
+    assert read == [str(folder / "a.txt")]
+
+
+def test_an_index_of_the_first_version_is_replaced(folder, cache, open_collection, best):
+    stored = Retriever([folder]).folder
+    body = json.dumps({"files": {}, "reasons": {}, "seals": {}}).encode()
+    checksum = zlib.crc32(body, zlib.crc32(bytes(stored)))
+    (stored / "manifest").write_bytes(b"holoqa index 1 %08x\n%s" % (checksum, body))
+    (stored / ".managed.json").write_text("xylophone")
+    assert best(open_collection(folder), BUILT) == "1931"
+    assert b"xylophone" not in stored_bytes(cache)
+
+
 def test_the_index_is_private_apart_and_reused(folder, cache, open_collection):
     (folder / "bad.pdf").write_text("no")
     documents, skipped = sorted(folder.rglob("*")), open_collection(folder).skipped
@@ -94,7 +218,7 @@ def test_the_index_is_private_apart_and_reused(folder, cache, open_collection):
 
 
 def test_a_corpus_that_fails_late_leaves_nothing(folder, open_collection, monkeypatch):
-    monkeypatch.setattr(indexing, "_SMALL", 1)
+    monkeypatch.setattr(index, "_SEGMENT_PASSAGES", 1)
     (folder / "a.jsonl").write_text('{"text": "A."}\n{"text": "B."}\n{"text')
     assert len(open_collection(folder)) == 2
 
@@ -121,7 +245,7 @@ def test_each_file_of_an_index_may_be_damaged(folder, cache, open_collection, be
 def test_another_version_is_rebuilt(folder, cache, open_collection, best, monkeypatch):
     open_collection(folder)
     files = index_files(cache)
-    monkeypatch.setattr(manifest, "VERSION", manifest.VERSION + 1)
+    monkeypatch.setattr(cache_module, "VERSION", cache_module.VERSION + 1)
     assert best(open_collection(folder), BUILT) == "1931"
     assert index_files(cache) != files
 
@@ -138,11 +262,11 @@ def test_unused_indexes_are_removed(folder, cache, open_collection):
 def test_killed_while_indexing(folder, cache, open_collection, best, start_ask, updating):
     if updating:
         open_collection(folder)
-    before = set(cache.glob("indexes/*/*.store"))
+    before = set(cache.rglob("*.store"))
     edit_unseen(folder / "mill.md", b"1931", b"1877")
     write_corpus(folder / "corpus.jsonl", 15_000)
     with start_ask(BUILT, folder) as process:
-        while process.poll() is None and set(cache.glob("indexes/*/*.store")) <= before:
+        while process.poll() is None and set(cache.rglob("*.store")) <= before:
             time.sleep(0.002)
         process.kill()
     assert process.returncode < 0

@@ -21,8 +21,8 @@ def test_it_listens_on_loopback_and_says_where(bare_server):
     assert len(bare_server.log.splitlines()) == 1
 
 
-def test_skipped_files_are_listed(server):
-    assert "empty.pdf" in server.log
+def test_skipped_files_are_counted(server):
+    assert "Skipped 1: " in server.log
 
 
 def test_ipv6_loopback(serve):

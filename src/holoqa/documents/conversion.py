@@ -1,7 +1,8 @@
 """Convert files to passages in worker processes, under limits on memory and time.
 
-A worker reads one JSON string, a path, from each line of its input. It replies with a line for
-each passage, which is a JSON array, and then a line with a JSON object that says how it ended.
+A worker reads one JSON string, a path, from each line of its input. It replies with batches of
+lines, each after its length in bytes. A line is a passage, as a JSON array, except for the last:
+a JSON object that is empty, or else says why the file cannot be read.
 """
 
 import faulthandler
@@ -34,7 +35,7 @@ _POLL_SECONDS = 0.05
 _READY = b"holoqa is ready\n"
 _TIMEOUT = b"Timeout"  # how faulthandler's report begins
 _PR_SET_PDEATHSIG = 1
-# Workers look for modules where their parent does, and never in the folder that they start in.
+# Workers look for modules exactly where their parent does.
 _MAIN = (
     f"import sys; sys.path[:] = sys.argv[2:]; import {__name__} as m; m.work(float(sys.argv[1]))"
 )

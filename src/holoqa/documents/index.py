@@ -1,7 +1,7 @@
 """Store passages in a tantivy index, on disk or in memory.
 
 tantivy only marks a document as deleted, which leaves its text on disk and its words in the
-counts. So nothing is deleted here. Passages lie in order in segments of a few thousand, each built
+counts. So nothing is deleted here. Passages lie in order in segments of some thousands, each built
 alone, and an update builds again the segments that differ. Where a segment ends depends only on
 the file that it ends in, so an updated index has the very segments that a new one would.
 """
@@ -130,7 +130,7 @@ class IndexWriter:
         segments = [future.result() for future in self._segments]
         if segments and segments == self._previous._segments:
             return self._previous  # so that other processes see no change
-        with TemporaryDirectory(dir=self._folder) as scratch:
+        with _scratch(self._folder) as scratch:
             tantivy.Index(_SCHEMA, scratch)
             meta = Path(scratch, _META)
             meta.write_text(json.dumps(_read_meta(meta.parent) | {"segments": segments}))
@@ -152,7 +152,7 @@ class IndexWriter:
     def _segment(self, entries: list[_Entry], folder: Path) -> _Segment:
         if segment := self._previous._segment_of(entries):
             return segment
-        with TemporaryDirectory(dir=folder) as scratch:
+        with _scratch(folder) as scratch:
             _build(map(self._previous._encoded, entries), scratch)
             (segment,) = _read_meta(Path(scratch))["segments"]
             for path in Path(scratch).glob(f"{segment['segment_id'].replace('-', '')}.*"):
@@ -171,6 +171,11 @@ def _build(passages: Iterable[bytes], folder: str | None = None) -> tantivy.Inde
             document.add_bytes("passage", encoded)
             writer.add_document(document)
     return index
+
+
+def _scratch(folder: Path) -> TemporaryDirectory[str]:
+    # A thread of tantivy's may put its lock file back while the folder is being removed.
+    return TemporaryDirectory(dir=folder, ignore_cleanup_errors=True)
 
 
 def _read_meta(folder: Path) -> dict[str, Any]:

@@ -22,7 +22,10 @@ N_WATCHED = 256
 _REST = 20  # the others are walked again after this many times as long as a walk takes
 _TICK_SECONDS, _COARSE_TICK_SECONDS = 0.02, 2.0  # of file clocks; FAT's counts in twos
 _HIDDEN = (".", "~$")  # the second begins the lock file of an open Office document
-_ANY_NAME = "\0"  # no file has it, so only a pattern such as * matches it
+_ANY_NAME = "\0" * 256  # no file has it, so only a pattern such as * matches it
+_END = "/\0\0"  # ends each path and pattern, since pathspec also matches all that is below a match
+# A star before another in the same name. Made atomic, as in fnmatch, it cannot backtrack.
+_INNER_STAR = re.compile(r"\[\^/\]\*((?:\[\^/\]|[^/])*?)(?=\[\^/\]\*)")
 _CLASSES = {"alnum": "a-zA-Z0-9", "alpha": "a-zA-Z", "digit": "0-9", "lower": "a-z", "upper": "A-Z"}
 
 
@@ -70,11 +73,14 @@ class _Pattern(NamedTuple):
     is_for_folders: bool
 
 
+type _Patterns = tuple[_Pattern, ...]
+
+
 class _Rules(NamedTuple):
     """The patterns that hold in one folder. In each list, the last one that matches decides."""
 
-    gitignore: tuple[_Pattern, ...] = ()
-    exclude: tuple[_Pattern, ...] = ()
+    gitignore: _Patterns = ()
+    exclude: _Patterns = ()
 
     def reason(self, path: str, is_folder: bool) -> str | None:
         """Say why the real ``path``, in this folder, is left out, if it is."""
@@ -85,27 +91,29 @@ class _Rules(NamedTuple):
 
 def _parse(line: str, base: str) -> list[_Pattern]:
     """Return the pattern on ``line``, if it has one, or raise ``ValueError``."""
-    from pathspec import lookup_pattern
+    from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
 
-    while line.endswith(" ") and not line.endswith("\\ "):
-        line = line[:-1]
+    trimmed = line.rstrip(" ")
+    line = line[: len(trimmed) + trimmed.endswith("\\")]
     glob = line.removeprefix("!").removesuffix("/")
     if not glob or line.startswith("#"):
         return []
     flags = line.startswith("!"), "/" in glob, line.endswith("/")
-    glob = re.sub(r"(?<![^/])\*\*\Z", "**/*" if "/" in glob else "*", glob)
+    glob = re.sub(r"\*{3,}", "**", f"/{glob.removeprefix('/')}")
     glob = re.sub(r"\[:(\w+):\]", lambda found: _CLASSES.get(found[1], ""), glob)
-    # pathspec also matches whatever lies below a match, unlike git, unless the end is marked.
+    glob += "/*" * glob.endswith("/**")
+    regex, _ = GitIgnoreSpecPattern.pattern_to_regex(glob + _END)
+    if not isinstance(regex, str):
+        return []
     try:
-        regex = lookup_pattern("gitignore")(f"/{glob.removeprefix('/')}/\0\0").regex  # type: ignore[attr-defined]
+        return [_Pattern(re.compile(_INNER_STAR.sub(r"(?>[^/]*?\1)", regex)), base, *flags)]
     except re.PatternError as error:
         raise ValueError(line) from error
-    return [_Pattern(regex, base, *flags)] if regex else []
 
 
 def _is_ignored(patterns: Sequence[_Pattern], path: str, is_folder: bool) -> bool:
-    path = f"{path.replace(os.sep, '/')}/\0\0"
-    name = path[path.rfind("/", 0, -3) + 1 :]
+    path = path.replace(os.sep, "/") + _END
+    name = path[path.rfind("/", 0, -len(_END)) + 1 :]
     for regex, base, is_negated, is_anchored, is_for_folders in reversed(patterns):
         is_match = regex.match(path[len(base) :] if is_anchored else name)
         if is_match and (is_folder or not is_for_folders):
@@ -206,18 +214,17 @@ class Snapshot:
             gitignore, exclude = self._rules_in(parent) if has_parent else _Rules()
             if os.path.lexists(path / ".git"):
                 gitignore = ()
+            own = self._read_gitignore(folder)
             if is_root:
-                gitignore = self._without_catch_alls(gitignore, path)
+                gitignore = self._without_catch_alls(gitignore, own, path)
                 exclude += _exclusions(self._exclude, folder)
-            self._rules[folder] = _Rules(gitignore + self._read_gitignore(folder), exclude)
+            self._rules[folder] = _Rules(gitignore + own, exclude)
         return self._rules[folder]
 
     def _is_top(self, folder: Path) -> bool:
         return str(folder) in self._real_roots or os.path.lexists(folder / ".git")
 
-    def _without_catch_alls(
-        self, inherited: tuple[_Pattern, ...], root: Path
-    ) -> tuple[_Pattern, ...]:
+    def _without_catch_alls(self, inherited: _Patterns, own: _Patterns, root: Path) -> _Patterns:
         """Drop the patterns, such as ``data/*``, by which parents hide all of ``root``."""
         anything = str(root / _ANY_NAME)
         others = tuple(one for one in inherited if not _is_ignored([one], anything, False))
@@ -229,10 +236,10 @@ class Snapshot:
             if str(path.parent) in self._rules
         )
         entries = _visible_entries(str(root))
-        is_emptied = all(_is_ignored(inherited, one.path, _is_folder(one)) for one in entries)
+        is_emptied = all(_is_ignored(inherited + own, one.path, _is_folder(one)) for one in entries)
         return others if is_ignored or is_emptied else inherited
 
-    def _read_gitignore(self, folder: str) -> tuple[_Pattern, ...]:
+    def _read_gitignore(self, folder: str) -> _Patterns:
         file = Path(folder, ".gitignore")
         known = stamp(file)
         # A new one shows in its folder's stamp, but the folders above the roots are not watched.
@@ -249,7 +256,7 @@ class Snapshot:
         return not self._real_roots.isdisjoint(map(str, path.parents))
 
 
-def _exclusions(lines: Sequence[str], folder: str) -> tuple[_Pattern, ...]:
+def _exclusions(lines: Sequence[str], folder: str) -> _Patterns:
     patterns: list[_Pattern] = []
     for line in lines:
         try:
