@@ -100,7 +100,8 @@ class Layout:
             if kind is not Kind.ITEM:
                 indents = []
             breaks = tuple(starts[line] - skipped for line in element.page_starts)
-            if kind is Kind.PARAGRAPH and len(element.lines) == 1 and (cells := field_cells(text)):
+            is_line = kind is Kind.PARAGRAPH and len(element.lines) == 1
+            if is_line and not _CAPTION.match(text) and (cells := field_cells(text)):
                 yield Block(Kind.FIELD, text, page=element.page, cells=cells)
             else:
                 yield Block(kind, text[skipped:], level, element.page, breaks)
@@ -186,7 +187,8 @@ class Layout:
         grid = [
             self._row(row, len(table.columns), can_stand_out=not is_all_bold) for row in table.rows
         ]
-        return table_blocks(grid, self._caption(index), page)
+        table.caption = self._caption(index) or (table.beginning or table).caption
+        return table_blocks(grid, table.caption, page)
 
     def _table_before(self, index: int, page: int) -> Table | None:
         """Return the table that ends the last page, if the one at ``index`` begins its own."""

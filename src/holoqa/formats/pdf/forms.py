@@ -84,7 +84,8 @@ def _field(form: Any, widget: Any) -> tuple[str, str | None]:
     """Return what a widget shows, and its name unless it is a check box."""
     match raw.FPDFAnnot_GetFormFieldType(form, widget):
         case raw.FPDF_FORMFIELD_CHECKBOX | raw.FPDF_FORMFIELD_RADIOBUTTON:
-            return TICKED if raw.FPDFAnnot_IsChecked(form, widget) else UNTICKED, None
+            state = read_string(raw.FPDFAnnot_GetStringValue, widget, b"AS")
+            return UNTICKED if state in ("", "Off") else TICKED, None
         case raw.FPDF_FORMFIELD_COMBOBOX | raw.FPDF_FORMFIELD_LISTBOX:
             chosen = (  # as they are shown: a choice's value may be a code
                 read_string(raw.FPDFAnnot_GetOptionLabel, form, widget, index)

@@ -10,6 +10,7 @@ from holoqa.formats.pdf.spans import Box, upright
 
 _RULE_WIDTH = 2.5  # points
 _N_STRIPS = 64
+_STRIP_CAPACITY = 250  # keeps a look-up short on a map or a dense plot
 WHITE = 250  # the least of red, green and blue that cannot be told from paper
 
 
@@ -39,12 +40,11 @@ class Graphics:
 
     def has_image_at(self, x: float, y: float) -> bool:
         """Say whether a picture lies at a point."""
-        return any(box.left <= x <= box.right for box in self._across(y, self._images))
+        return self._covers(x, y, self._images)
 
     def has_colour_at(self, x: float, y: float) -> bool:
         """Say whether anything but blank paper lies at a point."""
-        is_filled = any(box.left <= x <= box.right for box in self._across(y, self._fills))
-        return is_filled or self.has_image_at(x, y)
+        return self._covers(x, y, self._fills) or self.has_image_at(x, y)
 
     def horizontal_rules(self, top: float, bottom: float) -> Iterator[Box]:
         """Yield the rules between two heights."""
@@ -65,7 +65,12 @@ class Graphics:
 
     def _file(self, box: Box, strips: list[list[Box]]) -> None:
         for strip in strips[self._strip(box.top) : self._strip(box.bottom) + 1]:
-            strip.append(box)
+            if len(strip) < _STRIP_CAPACITY:
+                strip.append(box)
+
+    def _covers(self, x: float, y: float, strips: list[list[Box]]) -> bool:
+        is_full = len(strips[self._strip(y)]) == _STRIP_CAPACITY
+        return is_full or any(box.left <= x <= box.right for box in self._across(y, strips))
 
     def _across(self, y: float, strips: list[list[Box]]) -> Iterator[Box]:
         return (box for box in strips[self._strip(y)] if box.top <= y <= box.bottom)

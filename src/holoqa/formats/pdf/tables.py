@@ -32,6 +32,7 @@ class Table:
     rows: list[list[Cell]]
     columns: list[Column]
     beginning: Table | None = None
+    caption: str = ""
 
     @property
     def spans(self) -> list[Span]:
@@ -122,6 +123,9 @@ class _Row:
             if cell.columns.start in self.cells
         ]
         if any(old[-1].is_quantity and new.is_quantity for old, new in pairs):
+            return False
+        n_unlike = sum(new.is_quantity or new.is_bold != old[-1].is_bold for old, new in pairs)
+        if n_unlike > max(1, len(pairs) / 2):  # values under their names
             return False
         if not pairs:  # a short cell, centred beside tall ones
             others = (cell.spans[0] for start, cell in self.cells.items() if start > column)
