@@ -1,9 +1,11 @@
-"""How people type fields and questions, in plain text and in Markdown."""
+"""How people type fields, questions and headings where the format has no mark for them."""
 
 import re
 
 from holoqa.text.blocks import Cell
 
+BOLD_LEVEL, QUESTION_LEVEL = 7, 8  # below every heading that is marked as one
+_MAX_HEADING_CHARACTERS = 100
 _MAX_VALUE_CHARACTERS = 120
 _MAX_QUESTION_CHARACTERS = 200
 _N_SENTENCE_WORDS = 7
@@ -43,4 +45,14 @@ def is_question(line: str) -> bool:
     """Say whether a line is one question and nothing else, or is marked as one with ``Q:``."""
     if len(line) > _MAX_QUESTION_CHARACTERS:
         return False
-    return bool(QUESTION_PREFIX.match(line) or (line[-1:] == "?" and _QUESTION.fullmatch(line)))
+    if line[-1:] != "?":
+        return line.startswith("Q: ")
+    return bool(QUESTION_PREFIX.match(line) or _QUESTION.fullmatch(line))
+
+
+def implied_level(line: str, is_bold: bool) -> int:
+    """Return the level of heading that a line on its own looks like, or 0."""
+    if is_question(line):
+        return QUESTION_LEVEL
+    is_title = len(line) <= _MAX_HEADING_CHARACTERS and line[-1] not in ".,:;!"
+    return BOLD_LEVEL if is_bold and is_title and not has_label(line) else 0

@@ -30,7 +30,7 @@ class FrontMatter(NamedTuple):
     end: int = 0
 
 
-class _Loader(yaml.BaseLoader):
+class _Loader(yaml.BaseLoader):  # type: ignore[misc]
     """Keeps every value as it is typed, and repeats none by its alias."""
 
     def compose_node(self, parent: Any, index: Any) -> Any:

@@ -1,13 +1,14 @@
 """Markdown as it is rendered, with the way back to each character of the file."""
 
 import re
-from bisect import bisect_right
+from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Iterator
-from itertools import chain, takewhile
+from functools import cached_property
+from itertools import chain, pairwise, takewhile
 from pathlib import Path
 from typing import Any
 
-from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from mdit_py_plugins.admon import admon_plugin
 from mdit_py_plugins.deflist import deflist_plugin
@@ -15,63 +16,32 @@ from mdit_py_plugins.footnote import footnote_plugin
 
 from holoqa.decoding import read_text
 from holoqa.errors import HoloQAError
-from holoqa.formats.conventions import ANSWER_PREFIX, field_cells, has_label, is_question
-from holoqa.formats.front_matter import read_front_matter
-from holoqa.formats.markdown_inline import (
-    Rendered,
-    hides_content,
-    html_blocks,
-    inline_plugin,
-    render,
+from holoqa.formats.conventions import (
+    ANSWER_PREFIX,
+    QUESTION_LEVEL,
+    field_cells,
+    has_label,
+    implied_level,
 )
+from holoqa.formats.front_matter import read_front_matter
+from holoqa.formats.markdown_inline import Parser, Rendered, hides_content, html_blocks, render
+from holoqa.formats.markdown_templates import may_have_templates, template_edits
 from holoqa.formats.source_map import MappedText, join
 from holoqa.formats.tables import GridCell, table_blocks
 from holoqa.limits import MAX_MARKDOWN_NESTING
-from holoqa.text.blocks import Block, Cell, Kind, Part
+from holoqa.text.blocks import Block, Kind, Part
 
-_BOLD_LEVEL, _QUESTION_LEVEL = 7, 8  # below every real heading
-_MAX_HEADING_CHARACTERS = 100
+_LINE = re.compile(r"\S(?:[^\n]*\S)?")
 _TASK_BOX = re.compile(r"\[([ xX])\](?=\s)")
-_OPENING_TAG = re.compile(r"\s*(<([a-zA-Z]+)\b[^<>]*+>)")
-# What a site generator or an editor takes out before the Markdown is rendered.
-_TEMPLATE_HINT = re.compile(r"\{[{%#:]|:::|\[[!\[]")
-_TEMPLATE = re.compile(
-    r"""(?mx)
-      \\. | (?<!`)(?P<ticks>`{1,9}+)(?!`)(?:[^`\n]++|\n(?![ \t]*\n)|(?!(?P=ticks)(?!`))`++){1,99}+(?P=ticks)
-    | \{%-?\ *raw\ *-?%\}(?P<raw>(?:[^{]++|\{(?!%-?\ *(?:end)?raw))*+)\{%-?\ *endraw\ *-?%\}
-    | (?P<tag>
-        \{%-?\ *comment\ *-?%\}(?:[^{]++|\{(?!%-?\ *(?:end)?comment))*+\{%-?\ *endcomment\ *-?%\}
-      | \{%[^{}]*+(?<=%)\} | \{\{[^{}]*+\}\} | \{\#[^{}]*+(?<=\#)\}
-      | \{:[^{}\n]*+\} | \{\#[\w-]++\}$                  # attributes
-      | ^[ ]{0,8}:{3,}+[ ]*+(?:\{[^{}\n]*+\}|[\w-]*+)    # the fence of an admonition
-      | (?:(?<=>)|(?<=>[ ]))\[![A-Za-z]++\][+-]?(?![(\[])  # the kind of an alert
-      | !\[\[[^][\n]++\]\]
-      )
-    | \[\[(?:[^][|\n]*+\|)?(?P<wiki_link>[^\W\d][^][|\n]*+)\]\](?![(\[])
-    """
-)
-
-
-class _Parser(MarkdownIt):
-    """Leaves link targets as they are typed, since none is followed."""
-
-    def normalizeLink(self, url: str) -> str:
-        return url
-
-    def normalizeLinkText(self, link: str) -> str:
-        return link
-
-    def validateLink(self, url: str) -> bool:
-        return True
+_TAG = re.compile(r"<(/?)([a-zA-Z]+)\b[^<>]*+>")
 
 
 _PARSER = (
-    _Parser("commonmark", {"maxNesting": MAX_MARKDOWN_NESTING + 1})
-    .enable(["table", "strikethrough"])
-    .use(footnote_plugin, inline=False, move_to_end=False)
+    Parser("commonmark", {"maxNesting": MAX_MARKDOWN_NESTING + 1})
+    .enable("table")
+    .use(footnote_plugin)
     .use(admon_plugin)
     .use(deflist_plugin)
-    .use(inline_plugin)
 )
 
 
@@ -82,7 +52,7 @@ def read(path: Path) -> Iterator[Part]:
     document = MappedText.of(source).edit((*end.span(), "\n") for end in line_ends)
     title, properties, start = read_front_matter(document)
     body = _Body(document.slice(start))
-    if _TEMPLATE_HINT.search(body.document.text):
+    if may_have_templates(body.document.text):
         body = body.without_templates()
     yield Part(chain(properties, body.blocks()), title, source=source)
 
@@ -110,16 +80,8 @@ class _Body:
             self._span(token) for token in self._tokens if token.type in ("fence", "code_block")
         )
         edges = [0, *chain.from_iterable(code), len(text)]
-        edits = []
-        for start, end in zip(edges[::2], edges[1::2], strict=True):
-            for match in _TEMPLATE.finditer(text, start, end):
-                if match["tag"]:
-                    edits.append((*match.span(), ""))
-                elif kept := (match["raw"] and "raw") or (match["wiki_link"] and "wiki_link"):
-                    edits += (
-                        (match.start(), match.start(kept), ""),
-                        (match.end(kept), match.end(), ""),
-                    )
+        spans = zip(edges[::2], edges[1::2], strict=True)
+        edits = [edit for start, end in spans for edit in template_edits(text, start, end)]
         return _Body(self.document.edit(edits)) if edits else self
 
     def blocks(self) -> Iterator[Block]:
@@ -145,8 +107,8 @@ class _Body:
                 case "table_open":
                     yield from self._table(takewhile(lambda one: one.type != "table_close", tokens))
                 case "html_block":
-                    markup, html_end = self._html(token)
-                    yield from html_blocks(markup)
+                    markup, html_end = self._markup(token)
+                    yield from self._html(markup)
 
     def _follow_nesting(self, token: Token) -> None:
         match token.type:
@@ -188,7 +150,7 @@ class _Body:
         return self._find([line.strip(" \t") for line in token.content.split("\n")], token.map[0])
 
     def _render(self, token: Token) -> Rendered:
-        return render(_PARSER, self._content(token), self._env)
+        return render(self._content(token), self._env)
 
     def _prose(self, token: Token) -> Iterator[Block]:
         if not self._numbers:
@@ -198,7 +160,7 @@ class _Body:
         content = self._content(token)
         if item and (box := _TASK_BOX.match(content.text)):
             content = content.edit([(*box.span(), "\u2610" if box[1] == " " else "\u2612")])
-        shown = render(_PARSER, content, self._env).shown.strip()
+        shown = render(content, self._env).shown.strip()
         if item and item.info and shown.text:
             shown = join([self._number(item), shown])
         # An item's later paragraphs depend on its first, as the items below it do.
@@ -209,7 +171,7 @@ class _Body:
         """Return an item's number as it is shown: lists are often typed 1, 1, 1."""
         typed = item.info + item.markup
         start = self.document.text.find(typed, self._span(item)[0])
-        marker = self.document.slice(start, start + len(typed) + 1)
+        marker = self.document.slice(start, start + len(typed))
         return marker.shown_as(f"{self._numbers[-1]}{item.markup} ")
 
     def _table(self, tokens: Iterator[Token]) -> Iterator[Block]:
@@ -225,65 +187,78 @@ class _Body:
                 cursor = start + len(typed)
                 escapes = ((*escape.span(), "") for escape in re.finditer(r"\\(?=\|)", typed))
                 content = self.document.slice(start, cursor).edit(escapes)
-                shown = render(_PARSER, content, self._env).shown.strip()
-                grid[-1].append(GridCell(shown.text, len(grid) == 1, anchors=shown.anchors))
+                shown = render(content, self._env).shown.strip()
+                grid[-1].append(
+                    GridCell(shown.text, len(grid) == 1, anchors=shown.closed_anchors())
+                )
         return table_blocks(grid, self._term)
 
-    def _html(self, token: Token) -> tuple[MappedText, int]:
+    def _markup(self, token: Token) -> tuple[MappedText, int]:
         """Return an HTML block, and its end. A table or a hidden element runs past blank lines."""
         assert token.map
-        text, (start, end) = self.document.text, self._span(token)
-        opening = _OPENING_TAG.match(token.content)
-        name = opening[2] if opening and hides_content(opening[1]) else "table"
-        depth = token.content.count(f"<{name}") - token.content.count(f"</{name}")
-        if depth <= 0 or name in ("hr", "img", "input", "link", "meta"):
-            return self._find(token.content.removesuffix("\n").split("\n"), token.map[0]), end
-        for tag in re.compile(f"<(/?){name}").finditer(text, end):
-            if (depth := depth + (-1 if tag[1] else 1)) == 0:
-                end = self._line_starts[bisect_right(self._line_starts, tag.start())]
-                break
-        else:
-            end = len(text)
-        return self.document.slice(start, end), end
+        start, end = self._span(token)
+        ends = (
+            self._element_ends[tag.start()]
+            for tag in _TAG.finditer(self.document.text, start, end)
+            if self._element_ends.get(tag.start(), 0) > end
+            and (tag[2].lower() == "table" or hides_content(tag[0]))
+        )
+        if later_end := max(ends, default=0):
+            end = self._line_starts[bisect_left(self._line_starts, later_end)]
+            return self.document.slice(start, end), end
+        return self._find(token.content.removesuffix("\n").split("\n"), token.map[0]), end
+
+    @cached_property
+    def _element_ends(self) -> dict[int, int]:
+        """Where each HTML element that is closed ends, by where it starts."""
+        ends, open_starts = {}, defaultdict[str, list[int]](list)
+        for tag in _TAG.finditer(self.document.text):
+            starts = open_starts[tag[2].lower()]
+            if not tag[1]:
+                starts.append(tag.start())
+            elif starts:
+                ends[starts.pop()] = tag.end()
+        return ends
+
+    def _html(self, markup: MappedText) -> Iterator[Block]:
+        blocks = list(html_blocks(markup))
+        if "</details" in markup.text:
+            self._term = ""
+        if blocks and markup.text.rfind("<summary") > markup.text.rfind("</details"):
+            self._term = blocks[-1].caption  # the Markdown that follows is what it opens
+        yield from blocks
 
 
 def _block(kind: Kind, shown: MappedText, **details: Any) -> Iterator[Block]:
     if (shown := shown.strip()).text:
-        yield Block(kind, shown.text, anchors=shown.anchors, **details)
+        yield Block(kind, shown.text, anchors=shown.closed_anchors(), **details)
 
 
 def _paragraph(rendered: Rendered, caption: str) -> Iterator[Block]:
     """Yield a paragraph, with the lines of it that are headings or fields as blocks apart."""
     shown, bold_ends = rendered.shown, dict(rendered.bold)
-    lines = list(re.finditer(r"\S(?:[^\n]*\S)?", shown.text))
-    done, is_prose, is_answer = 0, False, False
-    for index, line in enumerate(lines):
-        following = lines[index + 1][0] if index + 1 < len(lines) else ""
+    done, follows_prose = 0, False
+    lines = chain(_LINE.finditer(shown.text), [None])
+    for line, following in pairwise(lines):
+        assert line
+        text, below = line[0], following[0] if following else ""
         n_bold = bold_ends.get(line.start(), line.start()) - line.start()
-        cells: tuple[Cell, ...] = ()
-        level = 0
-        if not is_prose or (n_bold and has_label(line[0])):
-            runs_on = following and not has_label(following) and not following[0].isupper()
-            if not runs_on:
-                level = _heading_level(line[0], is_bold=n_bold >= len(line[0]))
-            if level != _QUESTION_LEVEL and not (is_answer and ANSWER_PREFIX.match(line[0])):
-                is_whole = not following or has_label(following) or (n_bold and not runs_on)
-                cells = field_cells(line[0]) if is_whole else ()
-        is_prose, is_answer = not (cells or level), level == _QUESTION_LEVEL
-        if is_prose:
+        is_in_prose, follows_prose = follows_prose, True
+        if below and not below[0].isupper() and not has_label(below):
+            continue  # it is wrapped
+        level = implied_level(text, is_bold=n_bold >= len(text))
+        if is_in_prose and not (n_bold and level == QUESTION_LEVEL):
+            level = 0
+        is_apart = bool(n_bold) or not is_in_prose or (text[0].isupper() and not below)
+        is_whole = bool(n_bold) or not below or has_label(below)
+        is_field = is_apart and is_whole and not level and not ANSWER_PREFIX.match(text)
+        cells = field_cells(text) if is_field else ()
+        if not level and not cells:
             continue
         yield from _block(Kind.PARAGRAPH, shown.slice(done, line.start()), caption=caption)
-        done = line.end()
-        if cells:
-            yield from _block(Kind.FIELD, shown.slice(*line.span()), cells=cells, caption=caption)
-        else:
+        done, follows_prose = line.end(), False
+        if level:
             yield from _block(Kind.HEADING, shown.slice(*line.span()), level=level)
-    yield from _block(Kind.PARAGRAPH, shown.slice(done) if done else shown, caption=caption)
-
-
-def _heading_level(line: str, is_bold: bool) -> int:
-    """Return the level of a line that stands alone, or 0 if it is no heading."""
-    if is_question(line):
-        return _QUESTION_LEVEL
-    is_title = len(line) <= _MAX_HEADING_CHARACTERS and line[-1] not in ".,:;!"
-    return _BOLD_LEVEL if is_bold and is_title else 0
+        else:
+            yield from _block(Kind.FIELD, shown.slice(*line.span()), cells=cells, caption=caption)
+    yield from _block(Kind.PARAGRAPH, shown.slice(done), caption=caption)

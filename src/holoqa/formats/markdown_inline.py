@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cache, lru_cache
 from html import unescape
 from typing import Any, NamedTuple
 
@@ -10,9 +10,12 @@ from markdown_it import MarkdownIt
 from markdown_it.common.html_blocks import block_names
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
+from mdit_py_plugins.footnote import footnote_plugin
 
+from holoqa.formats import html
+from holoqa.formats.html_inline import Run, split_runs
 from holoqa.formats.source_map import MappedText, align, join
-from holoqa.text.blocks import Block
+from holoqa.text.blocks import Block, Kind
 
 _MARK = re.compile(r"[!&*<\[\\\]_`~]")
 _PRODUCT = re.compile(r"(?<=\d)\*{1,2}(?=\d)")
@@ -24,6 +27,7 @@ _MARKUP = re.compile(
 )
 _SEPARATING_TAGS = {*block_names, "br"}
 _EMPTY_TAGS = {"img", "input", "wbr"}
+_SCRIPTS = {"sub": "sub", "sup": "super"}
 _STARTS = "token_starts"
 
 
@@ -34,27 +38,41 @@ class Rendered(NamedTuple):
     bold: list[tuple[int, int]]
 
 
-def inline_plugin(parser: MarkdownIt) -> None:
-    """Make a parser note where each inline token starts, and keep its text as it is typed."""
+class Parser(MarkdownIt):
+    """Leaves link targets as they are typed, since none is followed."""
+
+    def normalizeLink(self, url: str) -> str:
+        return url
+
+    def normalizeLinkText(self, link: str) -> str:
+        return link
+
+    def validateLink(self, url: str) -> bool:
+        return True
+
+
+@cache
+def _parser() -> Parser:
+    """Return a parser that notes where each inline token starts, and joins none of them."""
+    parser = Parser("commonmark").use(footnote_plugin, inline=False)
+    parser.enable("strikethrough").disable(["newline", "fragments_join"])
     parser.inline.ruler.before("text", "note_start", _note_start)
     parser.inline.ruler.before("emphasis", "product", _product)
     parser.inline.terminator_re = _MARK
-    parser.disable(["newline", "fragments_join"])
+    return parser
 
 
-def render(parser: MarkdownIt, content: MappedText, env: dict[str, Any]) -> Rendered:
+def render(content: MappedText, env: dict[str, Any]) -> Rendered:
     """Return ``content`` without its marks, link targets, images, or struck and hidden text."""
     if not _MARK.search(content.text):
         return Rendered(content, [])
     env[_STARTS] = {}
-    tokens = parser.inline.parse(content.text, parser, env, [])
+    tokens = _parser().inline.parse(content.text, _parser(), env, [])
     return _Renderer(content, tokens).render(env[_STARTS][id(tokens)])
 
 
 def html_blocks(markup: MappedText) -> Iterator[Block]:
     """Yield what a piece of HTML shows."""
-    from holoqa.formats import html
-
     edits = (
         (*mark.span(), unescape(mark[0]) if mark["entity"] else "" if mark["inline"] else "\0")
         for mark in _MARKUP.finditer(markup.text)
@@ -67,8 +85,6 @@ def html_blocks(markup: MappedText) -> Iterator[Block]:
 @lru_cache(maxsize=1024)
 def hides_content(tag: str) -> bool:
     """Say whether what follows an opening HTML tag is hidden or struck out."""
-    from holoqa.formats import html
-
     return not any("content" in block.text for block in html.parse(f"{tag}content"))
 
 
@@ -100,7 +116,7 @@ class _Renderer:
         self._bold_edges: list[int] = []
         self._n_bold = 0
         self._hidden_by: list[str] = []  # the element that hides the text, and its like inside it
-        self._scripts: list[tuple[int, int]] = []  # open <sup> and <sub>: piece and offset
+        self._script_from: int | None = None  # the first piece in an open <sup> or <sub>
         tags = (_TAG_NAME.match(one.content) for one in tokens if one.type == "html_inline")
         self._closed = {tag[2].lower() for tag in tags if tag and tag[1]}
 
@@ -161,9 +177,23 @@ class _Renderer:
             self._turn_hidden(name, opens, hides=opens and hides_content(tag))
         if name in ("b", "strong"):
             self._turn_bold(1 if opens else -1)
-        elif name in ("sub", "sup") and opens:
-            self._show(start, end, "^" if name == "sup" else "")
+        elif name in _SCRIPTS and opens:
+            self._script_from = len(self._pieces)
+        elif name in _SCRIPTS:
+            self._end_script(_SCRIPTS[name], after=self._content.text[end : end + 1])
         elif name in _SEPARATING_TAGS and (name == "br" or name in self._closed or not opens):
             self._show(start, end, "\n")
         elif name not in self._closed and name not in _EMPTY_TAGS and not re.search("[=/]", tag):
             self._show(start, end)  # a placeholder, as in "tool-<version>.zip"
+
+    def _end_script(self, script: str, after: str) -> None:
+        """Spell raised or lowered text as it is in a web page, so that no figures are fused."""
+        first, self._script_from = self._script_from, None
+        if first is None or not (inside := join(self._pieces[first:])).text.strip():
+            return
+        before = "| " + (self._pieces[first - 1].text[-4:] if first else "")
+        runs = [Run(before), Run(inside.text, script=script), Run(f"{after}|")]
+        ((text, _, _),) = split_runs(runs, Kind.CODE)
+        spelled = inside.shown_as(text.removeprefix(before).removesuffix(f"{after}|"))
+        self._pieces[first:] = [inside if spelled.text == inside.text else spelled]
+        self._length += len(spelled.text) - len(inside.text)

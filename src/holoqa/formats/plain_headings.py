@@ -13,7 +13,7 @@ _DIVISION_LEVEL, _CAPITALS_LEVEL, _TITLE_LEVEL, QUESTION_LEVEL = 7, 14, 15, 16
 _MAX_CHARACTERS = 300
 _MAX_TITLE_CHARACTERS, _MAX_TITLE_WORDS, _MAX_UNMARKED_WORDS = 80, 10, 6
 
-_HASHES = re.compile(r"(#{1,6})[ \t]++([^#].*?)(?:[ \t]+#+)?")
+_HASHES = re.compile(r"(#{1,6})\s++([^#].*?)(?:\s++#+)?")
 _NUMBERED = re.compile(r"(\d{1,2}(?:\.\d{1,2}){1,5}|\d{1,2}(?=\.))\.?\s++(?=[^\W\da-z])")
 _DIVISION = re.compile(
     r"(?i:appendix|article|chapter|part|schedule|section) (?:\d+|[IVXL]+|[A-Z])\b(?![.\d]* [a-z])"

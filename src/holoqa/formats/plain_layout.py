@@ -96,6 +96,8 @@ class Layout:
                 yield from self._prose(prose_from, index)
                 self._terms.append(line)
                 prose_from = index
+            if not line.indent:
+                self._item_indents.clear()
             index += 1
         yield from self._prose(prose_from, len(lines))
 
@@ -126,8 +128,6 @@ class Layout:
             Kind.PARAGRAPH, first.start + self._answer_prefix(first), last.end
         )
         self._previous_indent = last.indent
-        if not first.indent:
-            self._item_indents.clear()
         yield self._previous
 
     def _answer_prefix(self, line: Line) -> int:
@@ -191,7 +191,7 @@ class Layout:
         if cells and (is_in_run or is_whole or line.indent < lines[stop - 1].indent):
             return _Found(stop, [self._block(Kind.FIELD, line.start, end, cells=cells)])
         # A long line among fields is a paragraph, and leaves the next line free to be a field.
-        if is_in_run:
+        if is_in_run and (lines[stop - 1].has_stop or lines[stop].text[0].isupper()):
             return _Found(stop, [self._block(Kind.PARAGRAPH, line.start, end)])
         return None
 

@@ -15,7 +15,7 @@ RULE = re.compile(r"([-=_*~^+#\u2014\u2500\u2550])(?: ?\1){2,}+")
 ITEM = re.compile(
     r"(?:(?P<bullet>[-*+\u2013\u2022\u2023\u25aa\u25cf\u25e6])"
     r"|\d{1,3}(?:\.\d{1,3})*+[.)]|\d{1,2}(?:\.\d{1,2})++(?=\s+[A-Z])"
-    r"|\((?:\d{1,3}|[a-z]|[ivx]{1,4})\)|(?:[a-z]|[ivx]{1,4})[.)])[ \t]++"
+    r"|\((?:\d{1,3}|[a-z]|[ivx]{1,4})\)|(?:[a-z]|[ivx]{1,4})[.)])\s++"
 )
 _FIRST_ITEM = re.compile(r"\W\s|\(?(?:\d+\.)*[1ai]\b")
 _LINE_END = re.compile(r"\r\n?|[\n\u2029]|\Z")
@@ -62,11 +62,10 @@ def is_wrapped_prose(lines: Sequence[Line]) -> bool:
         return False
     if not all(_is_full(line, following, width) for line, following in pairwise(lines)):
         return False
-    n_open = sum(
-        not line.has_stop and not has_label(following.text) and not ITEM.match(following.text)
-        for line, following in pairwise(lines)
-    )
-    return 2 * n_open >= len(lines) and any(line.text[0].islower() for line in lines)
+    if any(one.text[-1] == ":" and begins_list(lines, n) for n, one in enumerate(lines[:-1], 1)):
+        return False
+    unmarked = [line for line in lines if not has_label(line.text) and not ITEM.match(line.text)]
+    return 3 * len(unmarked) >= len(lines) and any(line.text[0].islower() for line in unmarked)
 
 
 def runs_on(lines: Sequence[Line], index: int) -> bool:

@@ -41,7 +41,7 @@ def find_table(text: str, lines: Sequence[Line], start: int) -> Table:
     elif "\t" in first.text:
         run = _run(lines, start, _TAB)
         rows = _tabbed(run)
-    elif _has_gap(first) or any(map(_has_columns, lines[start : start + 2])):
+    elif _has_gap(first) or (not line.has_stop and _is_ruled(lines, start)):
         run = _aligned_run(lines, start)
         rows = _aligned(run)
     else:
@@ -61,6 +61,10 @@ def _has_gap(line: Line) -> bool:
 def _has_columns(line: Line) -> bool:
     """Say whether a line rules each column separately, as ``----- ---`` does."""
     return _is_ruler(line) and sum(len(run) > 1 for run in line.text.split()) > 1
+
+
+def _is_ruled(lines: Sequence[Line], start: int) -> bool:
+    return any(map(_has_columns, lines[start : start + 2]))
 
 
 def _onward(lines: Sequence[Line], start: int) -> Iterator[Line]:
@@ -118,7 +122,7 @@ def _is_list(lines: list[Line]) -> bool:
 
 def _aligned_run(lines: Sequence[Line], start: int) -> list[Line]:
     run: list[Line] = []
-    is_ruled = any(map(_has_columns, lines[start : start + 2]))
+    is_ruled = _is_ruled(lines, start)
     for line in _onward(lines, start):
         is_wrapped = bool(run) and line.indent > run[0].indent + 4
         fits = is_ruled or is_wrapped or _has_gap(line) or _is_ruler(line)

@@ -45,6 +45,14 @@ class MappedText:
         start, end = len(self.text) - len(self.text.lstrip()), len(self.text.rstrip())
         return self if end - start == len(self.text) else self.slice(start, end)
 
+    def closed_anchors(self) -> tuple[Anchor, ...]:
+        """Return the anchors, with one more at the end if the last could not tell where that is."""
+        if not self.anchors:
+            return ()
+        position, start, end, _, _ = self.anchors[-1]
+        is_exact = len(self.text) - position == end - start
+        return self.anchors if is_exact else (*self.anchors, Anchor(len(self.text), end, end))
+
     def shown_as(self, text: str) -> MappedText:
         """Return another text that comes from the same stretch of the source."""
         if not text or not self.text:
@@ -53,7 +61,8 @@ class MappedText:
 
     def edit(self, edits: Iterable[tuple[int, int, str]]) -> MappedText:
         """Replace each ``text[start:end]`` of ``edits``, which are in order, with a new text."""
-        pieces, done = [], 0
+        pieces: list[MappedText] = []
+        done = 0
         for start, end, text in edits:
             pieces += self.slice(done, start), self.slice(start, end).shown_as(text)
             done = end
@@ -105,7 +114,7 @@ def align(blocks: Iterable[Block], source: MappedText) -> Iterator[Block]:
             near = pieces[-1] if pieces else source.slice(max(cursor - 1, 0), max(cursor, 1))
             end = near.anchors[-1].end
             pieces.append(MappedText(rest, (Anchor(0, end, end),)))
-        yield replace(block, anchors=join(pieces).anchors)
+        yield replace(block, anchors=join(pieces).closed_anchors())
 
 
 def _keys(block: Block, places: dict[str, list[int]]) -> Iterator[tuple[int, int, str]]:
