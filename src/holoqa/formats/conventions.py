@@ -15,6 +15,8 @@ _FIELD = re.compile(
 )
 _NEXT_FIELD = re.compile(rf"(?<=[^\s.])(?: {{2}}|\t)\s*+(?P<label>{_LABEL}):\s++(?=\S)")
 _QUESTION = re.compile(r"(?:\d{1,3}[.)] +)?[^\W\d_a-z](?:[^.!?]|[.!](?! [A-Z]))*+\?")
+# It is about the next paragraph only, so it heads no section.
+CALLOUT = re.compile(r"(?i)attention|caution|danger|hint|important|note|tip|warning")
 QUESTION_PREFIX = re.compile(r"(?:Q|Question) ?\d{0,3}(?::|[.)](?=.{0,200}\?))\s++(?=\S)")
 ANSWER_PREFIX = re.compile(r"(?:A|Answer) ?\d{0,3}[:.)]\s++(?=\S)")
 
@@ -55,4 +57,5 @@ def implied_level(line: str, is_bold: bool) -> int:
     if is_question(line):
         return QUESTION_LEVEL
     is_title = len(line) <= _MAX_HEADING_CHARACTERS and line[-1] not in ".,:;!"
-    return BOLD_LEVEL if is_bold and is_title and not has_label(line) else 0
+    is_other = has_label(line) or CALLOUT.fullmatch(line)
+    return BOLD_LEVEL if is_bold and is_title and not is_other else 0

@@ -17,7 +17,7 @@ _SUMMARIES = {"abstract", "description", "excerpt", "subtitle", "summary"}
 _SETTING = re.compile(
     """(?x)(?<![a-z])(?:alias|canonical|categorie|category|css|cssclass|hide|icon|id|image|keyword
     |lang|layout|menu|meta|nav|og|order|output|pagination|parent|permalink|position|rank|redirect
-    |robot|seo|sidebar|sitemap|slug|sort|tag|template|theme|title|toc|uid|weight)(?:e?s)?(?![a-z])"""
+    |robot|seo|sidebar|sitemap|slug|sort|spell|tag|template|theme|title|toc|uid|weight)(?:e?s)?(?![a-z])"""
 )
 _SETTING_VALUE = re.compile(r"(?i)true|false|null|~|\.{0,2}/\S*|")
 

@@ -154,7 +154,7 @@ class _Body:
 
     def _prose(self, token: Token) -> Iterator[Block]:
         if not self._numbers:
-            yield from _paragraph(self._render(token), self._term)
+            yield from _paragraph(self._render(token), self._term, is_quoted=token.level > 1)
             return
         item, self._item = self._item, None
         content = self._content(token)
@@ -234,7 +234,7 @@ def _block(kind: Kind, shown: MappedText, **details: Any) -> Iterator[Block]:
         yield Block(kind, shown.text, anchors=shown.closed_anchors(), **details)
 
 
-def _paragraph(rendered: Rendered, caption: str) -> Iterator[Block]:
+def _paragraph(rendered: Rendered, caption: str, is_quoted: bool) -> Iterator[Block]:
     """Yield a paragraph, with the lines of it that are headings or fields as blocks apart."""
     shown, bold_ends = rendered.shown, dict(rendered.bold)
     done, follows_prose = 0, False
@@ -247,7 +247,7 @@ def _paragraph(rendered: Rendered, caption: str) -> Iterator[Block]:
         if below and not below[0].isupper() and not has_label(below):
             continue  # it is wrapped
         level = implied_level(text, is_bold=n_bold >= len(text))
-        if is_in_prose and not (n_bold and level == QUESTION_LEVEL):
+        if is_quoted or (is_in_prose and not (n_bold and level == QUESTION_LEVEL)):
             level = 0
         is_apart = bool(n_bold) or not is_in_prose or (text[0].isupper() and not below)
         is_whole = bool(n_bold) or not below or has_label(below)

@@ -19,6 +19,8 @@ from holoqa.text.blocks import Block, Kind
 
 _MARK = re.compile(r"[!&*<\[\\\]_`~]")
 _PRODUCT = re.compile(r"(?<=\d)\*{1,2}(?=\d)")
+# Editors export "**Fees. **Pay now", in which the closing mark is not strictly one.
+_LOOSE_BOLD = re.compile(r"(?m)^\*\*\w[^*`\n]*+(?<=\s)\*\*(?=\w)")
 _TAG_NAME = re.compile(r"<(/?)([a-zA-Z][\w-]*)")
 _INLINE_TAGS = "a|abbr|b|big|cite|code|em|font|i|ins|kbd|mark|q|samp|small|span|strong|tt|u|var|wbr"
 _MARKUP = re.compile(
@@ -66,6 +68,8 @@ def render(content: MappedText, env: dict[str, Any]) -> Rendered:
     """Return ``content`` without its marks, link targets, images, or struck and hidden text."""
     if not _MARK.search(content.text):
         return Rendered(content, [])
+    loose = (match.span() for match in _LOOSE_BOLD.finditer(content.text))
+    content = content.edit((at, at + 2, "") for start, end in loose for at in (start, end - 2))
     env[_STARTS] = {}
     tokens = _parser().inline.parse(content.text, _parser(), env, [])
     return _Renderer(content, tokens).render(env[_STARTS][id(tokens)])

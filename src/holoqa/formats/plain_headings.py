@@ -4,7 +4,13 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from holoqa.formats.conventions import ANSWER_PREFIX, QUESTION_PREFIX, has_label, is_question
+from holoqa.formats.conventions import (
+    ANSWER_PREFIX,
+    CALLOUT,
+    QUESTION_PREFIX,
+    has_label,
+    is_question,
+)
 from holoqa.formats.plain_lines import ITEM, MAX_SHORT_CHARACTERS, MIN_WIDTH, RULE, Line
 from holoqa.text.blocks import Block, Kind
 
@@ -134,6 +140,7 @@ def _title_level(place: Place) -> int:
         not text[0].isupper()
         or has_label(text)
         or _GREETING.match(text)
+        or CALLOUT.fullmatch(text)
         or _SIGN_OFF.fullmatch(text)
     ):
         return 0
