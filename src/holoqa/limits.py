@@ -69,7 +69,7 @@ MAX_TABLE_CELLS = 5_000_000
 MAX_CONVERSION_SECONDS = 900
 """The most time that converting one file may take."""
 
-MAX_CONVERSION_BYTES = 4_000_000_000
+MAX_CONVERSION_BYTES = 3_000_000_000
 """The most memory that converting one file may take."""
 
 MAX_XML_NODES = 2_000_000
