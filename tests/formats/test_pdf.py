@@ -17,6 +17,8 @@ FONTS = "".join(
     for key, name in (("R", "Courier"), ("B", "Courier-Bold"), ("H", "Helvetica"))
 )
 FONTS += "/L<</Type/Font/Subtype/Type1/BaseFont/Times-Roman/Encoding<</Differences[1/fi]>>>>"
+FONTS += "/S<</Type/Font/Subtype/Type1/BaseFont/Symbol/ToUnicode 3 0 R>>"
+PRIVATE_CODES = "2 beginbfchar <6D> <F06D> <B7> <F0B7> endbfchar"
 PADDING = bytes.fromhex("28BF4E5E4E758A4164004E56FFFA01082E2E00B6D0683E802F0CA9FE6453697A")
 PROSE = (
     "The ferry leaves the north pier on the hour and calls at both islands before it turns for "
@@ -53,13 +55,14 @@ def rc4(key, data):
 
 def build(*pages, rotate=0, annotations=(), title=None, password=None):
     """Return a PDF with these content streams. The annotations are on its first page."""
-    first = 3 + len(annotations)
-    references = " ".join(f"{number} 0 R" for number in range(3, first))
+    first = 4 + len(annotations)
+    references = " ".join(f"{number} 0 R" for number in range(4, first))
     kids = " ".join(f"{first + 2 * index} 0 R" for index in range(len(pages)))
     objects = [
         f"<</Type/Catalog/Pages 2 0 R/AcroForm<</Fields[{references}]>>>>",
         f"<</Type/Pages/Kids[{kids}]/Count {len(pages)}/MediaBox[0 0 612 792]/Rotate {rotate}"
         f"/Resources<</Font<<{FONTS}>>>>>>",
+        f"<</Length {len(PRIVATE_CODES)}>>\nstream\n{PRIVATE_CODES}\nendstream",
         *(f"<</Type/Annot{annotation}>>" for annotation in annotations),
     ]
     trailer = ""
@@ -218,6 +221,12 @@ def test_spaced_letters_accents_and_ligatures_make_words(texts):
         + text(72, 600, "Re\\001tted.", font="L")
     )
     assert texts(page) == ["Built at Skerrow.", "Sold to Llúcia Müller.", "Refitted."]
+
+
+def test_private_codes_of_the_symbol_font_read_as_they_look(blocks):
+    page = r"BT /S 10 Tf 72 680 Td (\267) Tj /R 10 Tf ( Add 5 ) Tj /S 10 Tf (m) Tj"
+    (item,) = blocks(page + " /R 10 Tf (g.) Tj ET")
+    assert (item.kind, item.text) == (Kind.ITEM, "Add 5 \N{GREEK SMALL LETTER MU}g.")
 
 
 @pytest.mark.parametrize("rotate", [0, 90, 180, 270])

@@ -29,8 +29,8 @@ _SPELLINGS = {
     **dict.fromkeys(range(32), ""),
     **{code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)},
     **dict.fromkeys((0x02, 0xAD), "-"),  # PDFium gives 2 for a hyphen that ends a line
-    **dict.fromkeys((0xF0B7, 0xF0A7, 0xF0D8, 0xF076, 0xF0FC), "\u2022"),  # Symbol and Wingdings
 }
+_PICTURE_FONT = re.compile(rb"(?i)symbol|wingdings")
 _SUPERSCRIPTS = str.maketrans("0123456789+-\u2212\u2013", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻")
 _POWER_BASE = re.compile(r"(?<![^\W_])(?:10|\d|[a-z]|[kcm]m|ft|yd|mi)\Z")
 _TIGHT_GAP = 0.35  # ems
@@ -99,6 +99,8 @@ class _WordReader:
                 if not space:
                     space = None if raw.FPDFText_IsGenerated(handle, index) else True
                 continue
+            if "\uf020" <= character <= "\uf0ff":
+                character = self._picture(index, character)
             get_box(handle, index, rectangle)
             if word and word.turns:
                 left, top, right, bottom = _box(rectangle, word.turns)
@@ -154,6 +156,14 @@ class _WordReader:
         is_bold = _is_bold(self._font.value)
         word = _Word(character, box.left, box.right, baseline, size, is_bold, index, turns=turns)
         return word, box
+
+    def _picture(self, index: int, character: str) -> str:
+        """Return what Symbol or Wingdings shows for a private code. Most are used as bullets."""
+        from holoqa.formats.office.runs import in_font  # slow to import, and seldom needed
+
+        raw.FPDFText_GetFontInfo(self._text.raw, index, self._font, len(self._font), None)
+        font = _PICTURE_FONT.search(self._font.value)
+        return (in_font(character, font[0].decode()).strip() or "\u2022") if font else character
 
     def _is_visible(self, index: int, box: Box) -> bool:
         handle, page = self._text.raw, self._graphics.page_box
