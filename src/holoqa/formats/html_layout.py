@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
@@ -13,7 +13,7 @@ from holoqa.formats.html_inline import Box, Link, Run, split_runs
 from holoqa.formats.html_styles import Attributes, Style, Stylesheet
 from holoqa.formats.html_tables import Table
 from holoqa.limits import MAX_HTML_NESTING
-from holoqa.text.blocks import Block, Cell, Kind
+from holoqa.text.blocks import Block, Kind, field
 
 _MAX_TERM_CHARACTERS = 300
 _MAX_MENU_TEXT_CHARACTERS = 60  # beside its links: a title, a button, the current page
@@ -211,13 +211,13 @@ class _Layout:
         term, start = context.term or _Term(""), len(self.boxes)
         follows_term, term.end = term.end == start, -1
         yield context
-        if term.text and len(self.boxes) == start + 1:
-            block, n_menu_links, _ = self.boxes[start]
-            if block.kind is Kind.PARAGRAPH:
-                if follows_term and not self.boxes[start - 1].n_menu_links:
-                    n_menu_links = 0
-                box = Box(_definition(term, block.text), n_menu_links)
-                self.boxes[start - follows_term :] = [box]
+        if len(self.boxes) != start + 1 or not term.text or term.text.endswith("?"):
+            return
+        if (block := self.boxes[start].block).kind is Kind.PARAGRAPH:
+            links = [box.n_menu_links for box in self.boxes[start - follows_term :]]
+            block = replace(field(term.text, block.text), caption=term.outer)
+            is_menu = follows_term and all(links)
+            self.boxes[start - follows_term :] = [Box(block, sum(links) if is_menu else 0)]
 
     def _menu(self, element: _Element, context: _Context) -> Iterator[_Context]:
         """Leave a menu out, unless it is mostly prose, as one that was never closed is."""
@@ -257,11 +257,3 @@ def _inherit(outer: _Context, element: _Element) -> _Context:
     if tag == "a":
         context = context._replace(link=elements.link_of(node, attributes, context.is_navigation))
     return context
-
-
-def _definition(term: _Term, description: str) -> Block:
-    """Return ``term: description``. Either may be an answer, as an option and its use may."""
-    label = term.text.removesuffix(":").rstrip() or term.text
-    text = f"{label}{'' if label.endswith('?') else ':'} {description}"
-    cells = Cell("", 0, len(label)), Cell(label, len(text) - len(description), len(text))
-    return Block(Kind.FIELD, text, cells=cells, caption=term.outer)

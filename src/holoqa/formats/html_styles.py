@@ -30,10 +30,11 @@ _BROWSER_DEFAULTS = [
 _ALIASES = {"text-decoration-line": "text-decoration", "list-style-type": "list-style"}
 _GAPS = ("margin", "margin-left", "margin-right", "padding", "padding-left", "padding-right")
 _PROPERTIES = {*(name for _, name, _ in _BROWSER_DEFAULTS), *_ALIASES.values(), *_GAPS}
-_PROPERTIES |= {"clip", "float", "font-size", "left", "mso-hide", "text-indent", "visibility"}
+_PROPERTIES |= {"clip", "float", "font-size", "left", "text-indent", "visibility"}
 # In a stylesheet these are more often the start of an animation than a way to hide.
 _INLINE_PROPERTIES = {"animation", "height", "max-height", "opacity", "overflow", "transform"}
 _MAX_RULES_PER_NAME = 200
+_MAX_NAMES_AROUND = 100
 
 _COMMENT = re.compile(r"(?s)/\*.*?(?:\*/|\Z)|<!--|-->")
 _UP_TO_BRACE = re.compile(r"([^{}]*+)([{}]|\Z)")
@@ -113,7 +114,8 @@ class Stylesheet:
             own += (f".{name}" for name in (attributes.get("class") or "").split())
             names = around | self._names.intersection(own)
             passed = self._names.intersection(mark + name for name in own for mark in " >")
-            inside = frozenset(name for name in around if name[0] == " ") | passed
+            inside = frozenset(name for name in around if name[0] == " ")
+            inside |= passed if len(inside) < _MAX_NAMES_AROUND else set()
         key = tag, names, attributes.get("style") or ""
         if key not in self._styles:
             self._styles[key] = _style(self._cascade(*key))
@@ -128,7 +130,9 @@ class Stylesheet:
         ]
         pairs = [pair for layer in layers for pair in layer.items()]
         pairs.sort(key=lambda pair: "!" in pair[1])  # !important comes last, and so wins
-        return {name: value.partition("!")[0].strip() for name, value in pairs}
+        declarations = {name: value.partition("!")[0].strip() for name, value in pairs}
+        # Stylesheets often reset these, and get the same look by other means.
+        return declarations | (layers[0] if tag in ("del", "sub", "sup") else {})
 
 
 def _parse(sheet: str) -> Iterator[tuple[str, Declarations, bool]]:
@@ -182,13 +186,12 @@ def _style(declarations: Declarations) -> Style:
         sides += box[1::2] or box
     return Style(
         is_hidden=display == "none"
-        or value("mso-hide") == "all"
         or (is_zero("opacity") and not value("animation") and not value("transform"))
         or (value("overflow") == "hidden" and (is_zero("height") or is_zero("max-height")))
         or any(_OFF_SCREEN.fullmatch(value(name)) for name in ("left", "text-indent"))
         or bool(_CLIPPED.fullmatch(value("clip"))),
-        is_block=display in ("block", "flex", "grid", "list-item", "table", "table-row"),
-        is_apart=display.startswith(("inline-", "table-"))
+        is_block=bool(display) and not display.startswith(("inline", "table-cell", "contents")),
+        is_apart=display.startswith(("inline-", "table-cell", "contents"))
         or value("float") in ("left", "right")
         or any(map(_POSITIVE.match, sides)),
         parts_children=display.endswith(("flex", "grid")),

@@ -109,8 +109,9 @@ def _body(part: Any, level: int) -> Iterator[Block]:
     elif children:
         yield from (block for child in children for block in _body(child, level))
     elif part.get_content_disposition() == "attachment" or not _is_text(kind):
-        if name := " ".join(part.get_filename("").split()):
-            yield field("Attachment", name)
+        with suppress(ValueError):  # a name in a charset that is no name at all
+            if name := " ".join(part.get_filename("").split()):
+                yield field("Attachment", name)
     else:
         text = _text(part)
         for block in html.parse(text) if kind == "text/html" else plain.parse(_unquote(text, part)):

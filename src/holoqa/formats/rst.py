@@ -30,6 +30,7 @@ _SETTINGS = {
     "traceback": True,
     "doctitle_xform": False,
     "docinfo_xform": False,
+    "trim_footnote_reference_space": True,
     "line_length_limit": MAX_RST_LINE_CHARACTERS,
 }
 _ERROR_LEVEL = 3
