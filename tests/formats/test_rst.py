@@ -161,3 +161,8 @@ def test_a_malformed_table_keeps_its_text(texts):
 def test_a_file_past_a_limit_says_which(texts, source, reason):
     with pytest.raises(HoloQAError, match=reason):
         texts(source)
+
+
+def test_a_stray_nul_does_not_join_words(texts):
+    sentence = "The rent that is owed for the whole of the year comes to 900"
+    assert texts(f"{sentence}\0\n12 times.") == [f"{sentence} 12 times."]

@@ -66,7 +66,7 @@ _UNSEEN = (nodes.comment, nodes.substitution_definition, nodes.footnote_referenc
 
 def read(path: Path) -> Iterator[Part]:
     """Yield the whole file."""
-    text = read_text(path)
+    text = read_text(path).replace("\0", " ")  # to docutils, a NUL is a backslash
     if len(text) > MAX_RST_CHARACTERS:
         raise HoloQAError(f"larger than the limit of {MAX_RST_CHARACTERS:,} characters")
     if any(len(line.expandtabs()) > MAX_RST_LINE_CHARACTERS for line in text.splitlines()):
