@@ -60,6 +60,14 @@ CASES = {
         "|2030||2031|\nBoat|In|Out|In|Out\nTern|1|2|3|4",
         ["row Boat=Tern; 2030 In=1; 2030 Out=2; 2031 In=3; 2031 Out=4"],
     ),
+    "units under the header": (
+        "Boat|Mass|Price\n|kg|$\nTern|40|9",
+        ["row Boat=Tern; Mass kg=40; Price $=9"],
+    ),
+    "a bold table has one header row": (
+        "#Boat|#Port\n#Tern|#Rye\n#Skua|#Deal\n#Auk|#Hull",
+        ["row Boat=Tern; Port=Rye", "row Boat=Skua; Port=Deal", "row Boat=Auk; Port=Hull"],
+    ),
     "merged down and across": (
         "#Port|#Day|#Night\nRye{2x1}|Ada|Bo\nClosed{1x2}",
         ["row Port=Rye; Day=Ada; Night=Bo", "row Port=Rye; Day, Night=Closed"],

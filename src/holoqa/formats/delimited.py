@@ -5,6 +5,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterator
+from functools import partial
 from itertools import accumulate, islice
 from pathlib import Path
 from typing import Any
@@ -45,36 +46,41 @@ def _separator(text: str, is_tsv: bool) -> str:
         return widths.total() + max(widths.values(), default=0)
 
     best = max(_SEPARATORS, key=score)
-    return "\t" if is_tsv and ("\t" in text or score(best) < 2 * len(lines)) else best
+    is_one_column = score(best) <= len(list(csv.reader(lines))) // 2
+    return "\t" if is_one_column or (is_tsv and "\t" in text) else best
 
 
 def _grid(text: str, start: int, separator: str) -> list[list[GridCell]]:
     """Try the usual quoting, then that of programs which escape quotes or, in TSV, ignore them."""
-    try:
-        return list(_rows(text, start, delimiter=separator))
-    except csv.Error as error:
-        other = {"quoting": csv.QUOTE_NONE} if separator == "\t" else {"escapechar": "\\"}
+    other = {"quoting": csv.QUOTE_NONE} if separator == "\t" else {"escapechar": "\\"}
+    errors = []
+    for quoting in ({}, other):
+        rows = partial(_rows, text, start, delimiter=separator, **quoting)
         try:
-            return list(_rows(text, start, delimiter=separator, **other))
-        except csv.Error:
-            raise HoloQAError(str(error)) from error
+            for n_cells in accumulate(len(values) or 1 for values, _, _ in rows()):
+                check_cell_count(n_cells)
+        except csv.Error as error:
+            errors.append(error)
+        else:
+            return [list(_cells(text, *row)) for row in rows()]
+    raise HoloQAError(str(errors[0]))
 
 
-def _rows(text: str, start: int, **dialect: Any) -> Iterator[list[GridCell]]:
-    lines = io.StringIO(text[start:], newline="").readlines()
-    offsets = list(accumulate(map(len, lines), initial=start))
-    reader = csv.reader(lines, strict=True, skipinitialspace=True, **dialect)
-    n_lines = n_cells = 0
+def _rows(text: str, start: int, **dialect: Any) -> Iterator[tuple[list[str], int, int]]:
+    """Yield each row's values, and where it starts and ends."""
+    file = io.StringIO(text, newline="")
+    file.seek(start)
+    reader = csv.reader(file, strict=True, skipinitialspace=True, **dialect)
+    n_lines = n_skipped = int(start > 0)
     try:
         for values in reader:
-            check_cell_count(n_cells := n_cells + max(len(values), 1))
-            yield list(_cells(values, text, offsets[n_lines], offsets[reader.line_num]))
-            n_lines = reader.line_num
+            yield values, start, (start := file.tell())
+            n_lines = n_skipped + reader.line_num
     except csv.Error as error:
-        raise csv.Error(f"line {n_lines + 1 + bool(start)}: quotes do not pair up") from error
+        raise csv.Error(f"line {n_lines + 1}: quotes do not pair up") from error
 
 
-def _cells(values: list[str], text: str, start: int, end: int) -> Iterator[GridCell]:
+def _cells(text: str, values: list[str], start: int, end: int) -> Iterator[GridCell]:
     """Yield the cells of the row ``text[start:end]``, each with the way back to it."""
     for value in map(str.strip, values):
         if formula := _TEXT_FORMULA.fullmatch(value):

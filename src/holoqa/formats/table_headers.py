@@ -9,10 +9,13 @@ from holoqa.formats.grids import Row
 MAX_LABEL_CHARACTERS = 100  # more is a statement, which a question may be about
 _MAX_HEADER_ROWS = 5
 _LITERAL_CHARACTERS = 40
+_UNIT_CHARACTERS = 8
 _YEAR = re.compile(r"(?:19|20)\d\d")
 _QUANTITY = re.compile(r"[-+\u2212(]?([^\w\s]?) ?\d(?:[\d.,' \xa0\u202f]*\d)?(?!\w)(\W?).*")
 _WRITTEN_DATE = re.compile(r"[^\W\d]{3,9}\.? \d\d?, \d{4}")
-_PLACEHOLDER = re.compile(r"(?i)\W*|n/?a|nan|none|null|tb[acd]|unknown|free|yes|no")
+_PLACEHOLDER = re.compile(
+    r"(?i)[-\u2013\u2014?.*/]+|n/?a|nan|none|null|tb[acd]|unknown|free|yes|no"
+)
 
 
 def leading_header(rows: list[Row]) -> list[Row]:
@@ -123,6 +126,8 @@ def _is_list_of_fields(rows: list[Row]) -> bool:
 
 def _continues(upper: Row, lower: Row, below: list[Row]) -> bool:
     """Say whether the row under a header row is one too."""
+    if lower[0].column > upper[0].column and _are_units(lower, below):
+        return True
     if len(lower) == 1 and not any(slot.cell.n_rows > 1 for slot in upper):
         return False
     if is_marked(lower):
@@ -136,10 +141,22 @@ def _continues(upper: Row, lower: Row, below: list[Row]) -> bool:
     return len(lower) > len(upper) and stands_out(lower, below)
 
 
+def _are_units(row: Row, below: list[Row]) -> bool:
+    """Say whether a row has only short words or signs, each above quantities."""
+    return all(
+        len(slot.cell.text) <= _UNIT_CHARACTERS
+        and slot.cell.n_columns == 1
+        and stands_out([slot], below)
+        and _type(slot.cell.text) == "words"
+        for slot in row
+    )
+
+
 def _reaches(upper: Row, lower: Row) -> Iterator[tuple[range, str]]:
     """Yield each name's columns. Where none is merged, as in CSV, a name reaches to the next."""
     is_merged = any(slot.cell.n_columns > 1 for slot in upper)
+    has_gaps = len(lower) > len(upper) and not is_merged
     ends = [slot.column for slot in upper[1:]] + [lower[-1].column + 1 if lower else 0]
     for slot, end in zip(upper, ends, strict=True):
         reach = range(slot.column, max(end, slot.column + 1))
-        yield reach if lower and not is_merged else slot.columns, slot.cell.text
+        yield reach if has_gaps else slot.columns, slot.cell.text

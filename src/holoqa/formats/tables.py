@@ -66,9 +66,11 @@ class _Tables:
         row, *below = self._rows[self._index : self._index + _N_ROWS_COMPARED]
         is_indented = bool(below) and row[0].column > below[0][0].column
         if len(row) == 1:
-            is_merged = row[0].cell.n_columns > 1
             ahead = self._ahead(self._index)
-            return not (is_merged and is_indented and len(leading_header(ahead)) > 1)
+            if row[0].cell.n_columns > 1:
+                return not (is_indented and len(leading_header(ahead)) > 1)
+            is_narrow = max(map(len, ahead)) == 2  # so that it may name the only column of values
+            return not (is_indented and is_narrow and stands_out(row, ahead[1:]))
         if is_fields(row):
             return True
         if is_marked(row) or is_indented or row[-1].columns.stop - row[0].column > len(row):

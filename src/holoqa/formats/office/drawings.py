@@ -52,9 +52,9 @@ def mend_charts(package: Package, name: str) -> None:
     """Format the numbers of a part's charts, and keep a gap from moving those after it."""
     for chart in package.linked(name, "chart"):
         for cache in package.xml(chart).iter("{*}numCache", "{*}strCache"):
-            points = {int(point.get("idx")): point for point in cache.findall("{*}pt")}
+            points = {int(point.get("idx", "")): point for point in cache.findall("{*}pt")}
             texts = [point.findtext("{*}v", "") for point in points.values()]
-            if code := cache.findtext("{*}formatCode"):
+            if (code := cache.findtext("{*}formatCode")) and "#N/A" not in texts:
                 texts = format_numbers([(text, code) for text in texts])
             by_index = dict(zip(points, texts, strict=True))
             n_points = max(points, default=-1) + 1

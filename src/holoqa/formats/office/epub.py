@@ -10,6 +10,7 @@ from holoqa.formats.office.package import Package, resolve
 from holoqa.text.blocks import Part
 
 _ENCRYPTION = "META-INF/encryption.xml"  # which may also list fonts alone
+_MOVED_UP = re.compile(r"top: -[\d.]++em;\s*+vertical-align: baseline")  # a superscript
 _STYLESHEET = re.compile(r"""<link\s[^<>]*?href=["']([^"'<>]+\.css)["'][^<>]*>""")
 
 
@@ -39,6 +40,7 @@ def _with_styles(package: Package, chapter: str) -> str:
 
     def style(link: re.Match[str]) -> str:
         name = resolve(chapter, link[1])
-        return f"<style>{decode(package.read(name))}</style>" if name in package else ""
+        rules = decode(package.read(name)) if name in package else ""
+        return f"<style>{_MOVED_UP.sub('vertical-align: super', rules)}</style>"
 
     return _STYLESHEET.sub(style, decode(package.read(chapter)))

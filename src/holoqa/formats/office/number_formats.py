@@ -50,7 +50,7 @@ _DATE_PART = re.compile(r"(?i)([ymdhs])\1*|\[([hms])\2*]")
 _SECONDS = {"h": 3600, "m": 60, "s": 1}
 _LAST_DAY = 2_958_465  # 31 December 9999
 _DAYS_TO_1904 = 1462
-_BATCH = 100_000
+_BATCH = 10_000
 _MAIN = 'xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main"'
 _LINKS = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
 

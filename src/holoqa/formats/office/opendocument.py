@@ -54,7 +54,8 @@ def _restyle(root: Element) -> Iterator[str]:
         if position := attribute(properties, "text-position"):
             is_raised = position.startswith("super") or position[0] in "123456789"
             properties.set(f"{_FO}font-style", "italic" if is_raised else "normal")
-        if properties.get(f"{_TEXT}display") == "none":
+        is_struck = attribute(properties, "text-line-through-type", "none") != "none"
+        if is_struck or properties.get(f"{_TEXT}display") == "none":
             properties.set(f"{_STYLE}text-line-through-style", "solid")
         if (
             attribute(properties, "text-line-through-style", "none") != "none"

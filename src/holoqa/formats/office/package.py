@@ -18,6 +18,7 @@ type Element = Any
 
 DAMAGED = "damaged, or not an office document"
 _XML = (".xml", ".rels")
+_PROLOGUE_BYTES = 100_000
 _IS_ENCRYPTED = 1  # of a zip entry's flags
 
 
@@ -87,7 +88,8 @@ class Package:
     def root_name(self, name: str) -> str:
         """Return the name of a part's root element, without reading on."""
         with self._archive.open(self._members[name.lower()]) as file:
-            _, root = next(etree.iterparse(file, ("start",), resolve_entities=False))
+            start = io.BytesIO(file.read(_PROLOGUE_BYTES))
+        _, root = next(etree.iterparse(start, ("start",), resolve_entities=False))
         return local_name(root)
 
     def links(self, name: str) -> dict[str, Link]:

@@ -1,6 +1,6 @@
 """An Excel workbook: each sheet that is shown, as a table.
 
-Sheets are streamed rather than converted whole, since the converter refuses one of about 600,000
+Sheets are streamed rather than converted whole, since the converter refuses one of 700,000
 cells, and tells neither a sheet's number nor which cells are struck.
 """
 
