@@ -54,7 +54,7 @@ class Parser(MarkdownIt):
 
 
 @cache
-def _parser() -> Parser:
+def _parser() -> MarkdownIt:
     """Return a parser that notes where each inline token starts, and joins none of them."""
     parser = Parser("commonmark").use(footnote_plugin, inline=False)
     parser.enable("strikethrough").disable(["newline", "fragments_join"])

@@ -104,6 +104,8 @@ def align(blocks: Iterable[Block], source: MappedText) -> Iterator[Block]:
             found = places[key]
             # What is not ahead is repeated from above, as a merged cell is.
             at = found[min(bisect_left(found, cursor), len(found) - 1)]
+            if at < cursor and pieces and key[0] != "\0":
+                continue  # a word that was added, which would put the text out of order
             piece = source.slice(at, at + end - start)
             if gap := block.text[done:start]:
                 is_same = source.text.startswith(gap, cursor) and cursor + len(gap) == at
