@@ -22,6 +22,8 @@ from holoqa.documents.scoring import WEIGHTS, Scoring, log_odds
 from holoqa.progress import track
 
 ABSENT_SHARE = 0.2  # of questions, which are asked of every article but their own
+# The reader is less reliable away from Wikipedia, so search counts for more than it does there.
+SEARCH_EMPHASIS = 1.75  # chosen on the tuning folders; held-out articles score the same with it
 
 
 def candidates(collection: Collection, example: Example) -> Iterator[tuple[float, ...]]:
@@ -29,14 +31,14 @@ def candidates(collection: Collection, example: Example) -> Iterator[tuple[float
     for hit in collection.search(example.question)[:N_READ]:
         for answer in collection.reader.ask(example.question, hit.passage.text, min_score=0):
             overlap = f1(answer.answer, [reference.text for reference in example.references])
-            yield log_odds(answer.score), hit.lag, hit.coverage, 1, overlap
+            yield log_odds(answer.score), hit.margin, hit.coverage, 1, overlap
 
 
-def fit(evidence: np.ndarray, targets: np.ndarray) -> np.ndarray:
+def fit(evidence: np.ndarray, targets: np.ndarray, offsets: np.ndarray | int = 0) -> np.ndarray:
     """Return the weights of a logistic regression, by Newton's method with a slight ridge."""
     weights, ridge = np.zeros(evidence.shape[1]), 0.1 * np.eye(evidence.shape[1])
     for _ in range(30):
-        scores = 1 / (1 + np.exp(-evidence @ weights))
+        scores = 1 / (1 + np.exp(-evidence @ weights - offsets))
         curvature = (evidence.T * scores * (1 - scores)) @ evidence + ridge
         weights -= np.linalg.solve(curvature, evidence.T @ (scores - targets) + ridge @ weights)
     return weights
@@ -61,7 +63,10 @@ def main(
             is_absent = generator.random() < ABSENT_SHARE
             rows += candidates(without[example.title] if is_absent else whole, example)
     table = np.array(rows)
-    scoring = Scoring(*fit(table[:, :-1], table[:, -1]).round(3).tolist())
+    evidence, targets = table[:, :-1], table[:, -1]
+    weights = fit(evidence, targets) * [1, SEARCH_EMPHASIS, SEARCH_EMPHASIS, 0]
+    weights[-1:] = fit(evidence[:, -1:], targets, evidence @ weights)
+    scoring = Scoring(*weights.round(3).tolist())
     out.write_text(json.dumps(asdict(scoring), indent=2) + "\n")
     print(f"{scoring}, from {len(rows):,} answers in {len(files)} articles")
 

@@ -2,17 +2,18 @@
 
 import heapq
 import os
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Self
 
-from holoqa.documents.index import Hit
+from holoqa.documents.bm25 import respell_codes
 from holoqa.documents.retriever import Retriever
 from holoqa.documents.scoring import Scoring
-from holoqa.documents.survey import Skipped
-from holoqa.errors import HoloQAError
+from holoqa.documents.search import Hit
+from holoqa.documents.snapshot import Skipped
 from holoqa.reading.answer import Answer
 from holoqa.reading.choice import check_choice, choose
 from holoqa.reading.layout import Layout
@@ -24,6 +25,7 @@ PathName = str | os.PathLike[str]
 
 N_READ = 6  # of the passages found, unless the collection is small enough to be read whole
 _N_ANNOTATED = 512  # passages whose tags are kept, since questions tend to stay on a topic
+_QUESTION = re.compile(r"(?i)\?|\b(?:what|which|who|whom|whose|when|where|why|how)\b")
 
 
 class Collection:
@@ -36,20 +38,18 @@ class Collection:
         self._annotate = lru_cache(_N_ANNOTATED)(lambda text: reader.annotate(text).slimmed())
 
     @classmethod
-    def open(cls, *paths: PathName | Iterable[PathName], reader: Reader | None = None) -> Self:
+    def open(
+        cls,
+        *paths: PathName | Iterable[PathName],
+        exclude: str | Iterable[str] = (),
+        reader: Reader | None = None,
+    ) -> Self:
         """Index files and folders, or bring the index that they already have up to date.
 
+        :param exclude: Patterns to leave out, like the lines of a ``.gitignore`` in each folder.
         :param reader: By default, the bundled one.
         """
-        roots = {_root(path) for given in paths for path in _listed(given)}
-        if not roots:
-            raise HoloQAError("name at least one file or folder")
-        collection = cls(Retriever(list(roots)), reader or Reader.load())
-        if len(roots) == 1:
-            for skipped in collection.skipped:
-                if Path(skipped.path) in roots:
-                    raise HoloQAError(str(skipped))
-        return collection
+        return cls(Retriever.open(paths, exclude), reader or Reader.load())
 
     def __len__(self) -> int:
         """Return the number of passages."""
@@ -75,16 +75,17 @@ class Collection:
         self._retriever.refresh()
 
     def ask(self, question: str, top_k: int = 1, *, min_score: float | None = None) -> list[Answer]:
-        """Return up to ``top_k`` answers that do not overlap, best first; ``[]`` if there is none.
+        """Return up to ``top_k`` different answers, best first; ``[]`` if there is none.
 
         :param min_score: As for :meth:`Reader.ask`.
         """
         check_choice(top_k, min_score)
         hits = self.search(question)
-        given = (word for hit in hits for word in tokenise(hit.passage.text.lower())[0])
-        meant = self.reader.annotate_question(question, given)
+        texts = [hit.passage.text for hit in hits]
+        given = (word for text in texts for word in tokenise(text.lower())[0])
+        meant = self.reader.annotate_question(respell_codes(_as_question(question), texts), given)
         ranked = self._rank(meant, hits if self._retriever.is_small else hits[:N_READ])
-        return choose(ranked, top_k, min_score, self.threshold)
+        return choose(_distinct(ranked), top_k, min_score, self.threshold)
 
     def search(self, question: str) -> list[Hit]:
         """Return the passages most likely to answer ``question``, best first, without reading."""
@@ -114,16 +115,15 @@ class Collection:
             yield replace(answer, score=self._scoring.score(hit, answer.score))
 
 
-def _listed(given: object) -> Iterable[object]:
-    return given if isinstance(given, Iterable) and not isinstance(given, str | bytes) else [given]
+def _as_question(query: str) -> str:
+    """Make a question of keywords, since the reader has only ever seen questions."""
+    return query if _QUESTION.search(query) else f"What is {query.strip()}?"
 
 
-def _root(name: object) -> Path:
-    if not isinstance(name, str | os.PathLike) or not name:
-        raise HoloQAError(f"expected the path of a file or folder, not {name!r}")
-    try:
-        path = Path(name).expanduser().absolute()
-        path.stat()
-    except (OSError, RuntimeError, ValueError) as error:  # also an unknown ~user, or a NUL
-        raise HoloQAError(f"{name}: {getattr(error, 'strerror', error)}") from error
-    return path.resolve() if ".." in path.parts else path
+def _distinct(answers: Iterable[Answer]) -> Iterator[Answer]:
+    """Leave out an answer that has been given, whichever file it comes from."""
+    given = set()
+    for answer in answers:
+        if (words := tuple(answer.answer.casefold().split())) not in given:
+            given.add(words)
+            yield answer

@@ -6,12 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from holoqa.documents.index import Hit
+from holoqa.documents.search import Hit
 from holoqa.reading.calibration import sigmoid
 
 WEIGHTS = Path(__file__).with_name("scoring.json")
-THRESHOLD = 0.1
-"""The score below which, by default, a collection's best span counts as no answer."""
 _EDGE = 0.001  # a reader that is surer than this is no more often right
 
 
@@ -20,12 +18,12 @@ class Scoring:
     """A logistic model of the chance that an answer from a collection is right.
 
     :param reader: The weight of the log-odds of the reader's own score.
-    :param lag: The weight of :attr:`Hit.lag`.
+    :param margin: The weight of :attr:`Hit.margin`.
     :param coverage: The weight of :attr:`Hit.coverage`.
     """
 
     reader: float
-    lag: float
+    margin: float
     coverage: float
     bias: float
 
@@ -37,7 +35,7 @@ class Scoring:
     def score(self, hit: Hit, reader_score: float) -> float:
         """Return a score between 0 and 1 that rises with ``reader_score``."""
         logit = self.reader * log_odds(reader_score) + self.bias
-        logit += self.lag * hit.lag + self.coverage * hit.coverage
+        logit += self.margin * hit.margin + self.coverage * hit.coverage
         return sigmoid(logit)
 
 

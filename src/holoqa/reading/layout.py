@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import zip_longest
 from typing import Self
 
 from holoqa.formats.plain import parse
@@ -25,6 +26,7 @@ class Layout:
 
     @classmethod
     def of(cls, passage: Passage) -> Self:
+        """Lay ``passage`` out."""
         text, spans = "", []
         for piece in _pieces(passage):
             if isinstance(piece, Segment):
@@ -74,12 +76,22 @@ def lay_out_context(context: str) -> list[Layout]:
 
 
 def _pieces(passage: Passage) -> Iterator[str | Segment]:
+    """Yield segments and the text around them, punctuated like the prose that the reader knows."""
     n_headings = sum(segment.kind is Kind.HEADING for segment in passage.segments)
-    for added in (*passage.section[: len(passage.section) - n_headings], passage.caption):
+    for added in (*passage.section[: -n_headings or None], passage.caption):
         if added:
-            yield f"{added}. "
-    for segment in passage.segments:
-        if segment.label:
-            yield f"{segment.label}: "
+            yield added + _full_stop(added[-1])
+    for segment, following in zip_longest(passage.segments, passage.segments[1:]):
+        if segment.kind is Kind.ROW and segment.label:
+            yield f"{segment.label} "
         yield segment
-        yield " " if passage.text[segment.end - 1] in ".!?:" else ". "
+        if segment.kind is Kind.ROW and following:
+            yield ", "
+        elif segment.kind is Kind.FIELD and following and following.label and not segment.label:
+            yield ": "
+        else:
+            yield _full_stop(passage.text[segment.end - 1])
+
+
+def _full_stop(last: str) -> str:
+    return " " if last in ".!?:,;" else ". "

@@ -5,12 +5,13 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import pairwise
 from operator import attrgetter
 from pathlib import PurePath
 from typing import NamedTuple
 
-from holoqa.text.blocks import Anchor, Block, Kind, Part
+from holoqa.text.blocks import Anchor, Block, Cell, Kind, Part
 from holoqa.text.sentences import Span, iter_sentences
 
 MAX_CHARACTERS = 1500  # about one of the reader's windows
@@ -21,6 +22,7 @@ _HEADING_CHARACTERS = 100
 _ADDED_CHARACTERS = 200  # of a title, heading, caption or label, which many passages repeat
 _FULL_STOP = re.compile(r"""[.!?]["')\]*_\u2019\u201d]*\Z""")
 _UP_TO_LAST = [re.compile(rf"(?s).*\S(?={gap})") for gap in (r"[\r\n]", r"\s")]
+_LABEL = re.compile(r"(?s)[^\s|*:.](?:.*[^\s|*:.])?")
 _VISIBLE = re.compile(r"\S")
 _POSITION, _START, _END = map(attrgetter, ("position", "start", "end"))
 
@@ -85,7 +87,7 @@ class Passage:
 
 def split_passages(part: Part, path: str = "") -> Iterator[Passage]:
     """Yield passages of at most ``MAX_CHARACTERS``, in order. Every block is in one or more."""
-    title = part.title[:_ADDED_CHARACTERS] or (PurePath(path).stem if part.record is None else "")
+    title = part.title[:_ADDED_CHARACTERS] or (document_name(path) if part.record is None else "")
     cursor = _Cursor(part)
     for group in _groups(part.blocks):
         text, segments, anchors = _join(group.blocks, part, cursor)
@@ -95,6 +97,13 @@ def split_passages(part: Part, path: str = "") -> Iterator[Passage]:
         else:
             for piece in _divide(text, segments, anchors):
                 yield Passage(path, *piece, *about)
+
+
+@lru_cache(maxsize=256)
+def document_name(path: str) -> str:
+    """Return a file's name without its suffix, or its folder's if it stands for the folder."""
+    file = PurePath(path)
+    return file.parent.name if file.stem.lower() in ("index", "_index", "readme") else file.stem
 
 
 @dataclass(slots=True)
@@ -212,7 +221,7 @@ def _join(
             offset = block.anchors[0].start - blocks[0].anchors[0].start
         else:
             anchors += (a._replace(position=offset + a.position) for a in cursor.anchors(block))
-        for label, start, end in block.cells or [("", 0, len(block.text))]:
+        for label, start, end in _cells(block):
             segments.append(Segment(block.kind, _shortened(label), offset + start, offset + end))
         offset += len(block.text) + len("\n\n")
     if part.source is None or not part.verbatim:
@@ -220,6 +229,13 @@ def _join(
     first, *_ = cursor.anchors(blocks[0])
     end = blocks[-1].anchors[-1].end
     return part.source[first.start : end], segments, [first._replace(end=end)]
+
+
+def _cells(block: Block) -> Iterator[Cell]:
+    """Yield what may hold an answer. A field's label may, since it is shown beside its value."""
+    if block.kind is Kind.FIELD and (label := _LABEL.search(block.text, 0, block.cells[0].start)):
+        yield Cell("", *label.span())
+    yield from block.cells or [Cell("", 0, len(block.text))]
 
 
 def _anchor_at(text: str, anchors: tuple[Anchor, ...], position: int) -> Anchor:
