@@ -153,9 +153,13 @@ def test_front_matter_gives_a_title_and_fields_but_no_settings(save, top):
     (passage,) = read_passages(str(save(top + "Body.")))
     found = [(one.label, passage.text[one.start : one.end]) for one in passage.segments]
     assert passage.title == "Kiln: use"
-    assert found == [("due date", "2031-05-04"), ("owners", "Stores, Works"), ("", "Body.")]
-    place = passage.locate(passage.segments[0].start, passage.segments[0].end)
-    assert top[place.start : place.end] == "2031-05-04"
+    assert [pair for pair in found if pair[0]] == [
+        ("due date", "2031-05-04"),
+        ("owners", "Stores, Works"),
+    ]
+    assert passage.text.endswith("Works\n\nBody.")
+    places = (passage.locate(one.start, one.end) for one in passage.segments[:2])
+    assert [top[place.start : place.end] for place in places] == ["due_date", "2031-05-04"]
 
 
 def test_text_between_two_rules_is_not_front_matter(blocks):

@@ -12,6 +12,7 @@ from holoqa.text.blocks import Block, Kind, field
 
 _MAX_CHARACTERS = 100_000
 _FRONT_MATTER = re.compile(r"(?s)\s*+(---|\+\+\+)[ \t]*+\n(.*?\n)(?:\1|\.\.\.)[ \t]*+(?:\n|\Z)")
+_SEPARATOR = re.compile(r"""(?m)^[\w.-]++( *+[:=] *+["']?)|["']?\n""")
 _SUMMARIES = {"abstract", "description", "excerpt", "subtitle", "summary"}
 # Words in the names of what steers a site generator or a search engine, and is never shown.
 _SETTING = re.compile(
@@ -52,8 +53,9 @@ def read_front_matter(document: MappedText) -> FrontMatter:
         return FrontMatter()
     title = next((_shown(value) for name, value in values.items() if name.lower() == "title"), "")
     source = document.slice(*match.span(2))
-    around_values = re.finditer(r"""(?m)^[\w.-]+ *[:=] *["']?|["']?\n""", source.text)
-    source = source.edit((*around.span(), "\0") for around in around_values)
+    source = source.edit(
+        (*mark.span(mark.lastindex or 0), "\0") for mark in _SEPARATOR.finditer(source.text)
+    )
     return FrontMatter(title, (*align(_blocks(values), source),), match.end())
 
 

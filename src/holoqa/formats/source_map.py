@@ -7,10 +7,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from operator import attrgetter
 
-from holoqa.text.blocks import Anchor, Block, Cell
+from holoqa.text.blocks import Anchor, Block, Cell, Kind
 
 _POSITION = attrgetter("position")
-_TOKEN = re.compile(r"\w+|\S")
+_TOKEN = re.compile(r"[^\W_]+|\S")
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,7 +99,8 @@ def align(blocks: Iterable[Block], source: MappedText) -> Iterator[Block]:
         places[token[0]].append(token.start())
     cursor = 0
     for block in blocks:
-        pieces, done = [], 0
+        pieces: list[MappedText] = []
+        done = 0
         for start, end, key in _keys(block, places):
             found = places[key]
             # What is not ahead is repeated from above, as a merged cell is.
@@ -121,7 +122,10 @@ def align(blocks: Iterable[Block], source: MappedText) -> Iterator[Block]:
 
 def _keys(block: Block, places: dict[str, list[int]]) -> Iterator[tuple[int, int, str]]:
     """Yield each value of a block that is found whole, and the known words of the others."""
-    for _, start, end in block.cells or [Cell("", 0, len(block.text))]:
+    cells = block.cells or (Cell("", 0, len(block.text)),)
+    if block.kind is Kind.FIELD and block.text.startswith(label := cells[0].label):
+        cells = (Cell("", 0, len(label)), *cells)
+    for _, start, end in cells:
         if (whole := f"\0{block.text[start:end]}") in places:
             yield start, end, whole
         else:
