@@ -32,7 +32,7 @@ _SCHEMA = (
     .build()
 )
 _META = "meta.json"  # tantivy's list of segments
-_SEGMENT_PASSAGES = 16_384  # on average. Fewer make an update quicker, and a search slower
+_SEGMENT_PASSAGES = 32_768  # on average. Fewer make an update quicker, and a search slower
 _N_BUILDERS = 2  # more would wait for the interpreter's lock
 _WRITER_BYTES = 4_000_000_000  # near tantivy's most, so that it makes one segment; not reserved
 
