@@ -229,7 +229,7 @@ def test_every_span_leads_back_to_the_file(save, seed):
                 assert place.start == source.index(first[0])
                 assert place.end == source.index(last[0]) + len(last[0])
                 assert place.line == len(source[: place.start + 1].splitlines())
-            for sign in re.compile("[<>]").finditer(passage.text, segment.start, segment.end - 1):
+            for sign in re.compile("[<>]").finditer(passage.text, segment.start, segment.end):
                 place = passage.locate(*sign.span())
                 assert source[place.start : place.end] in ("&lt;", "&gt;")
     page = LexborHTMLParser(MarkdownIt().enable(["table", "strikethrough"]).render(source))

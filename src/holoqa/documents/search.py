@@ -14,6 +14,7 @@ from holoqa.text.passages import Passage, document_name
 FIELD = "words"
 """The field of an index that holds each passage's :func:`indexed_text`."""
 _MAX_POSTINGS = 200_000  # past this many matches, a question's commonest terms are left out
+_MAX_COPIES = 10  # of each passage, on average, that a search looks past
 _PRIOR_PASSAGES = 100  # in a small collection, a word's count says little about how rare it is
 
 
@@ -47,16 +48,22 @@ def search(
     question: str,
     limit: int,
 ) -> list[Hit]:
-    """Return the best passages for ``question``: all of them, if there are few enough."""
+    """Return the best different passages for ``question``: all, if there are few enough."""
     counts = {term: searcher.doc_freq(FIELD, term) for term in search_terms(question)}
     total = searcher.num_docs + _PRIOR_PASSAGES
     idf = {term: math.log(total / (count + 1)) for term, count in counts.items()}
     query = any_of(_selective(counts), schema, FIELD)
     if searcher.num_docs <= limit:
         query = query.or_should_match(Query.const_score_query(Query.all_query(), 0))
-    found = [(score, load(at)) for score, at in searcher.search(query, limit, count=False).hits]
-    best = max((score for score, _ in found), default=0)
-    return [Hit(passage, score - best, _coverage(idf, passage)) for score, passage in found]
+    found = searcher.search(query, limit * _MAX_COPIES, count=False).hits
+    hits: dict[tuple[str, ...], Hit] = {}
+    for score, address in found:
+        passage = load(address)
+        if (content := (passage.text, passage.caption, *passage.section)) not in hits:
+            hits[content] = Hit(passage, score - found[0][0], _coverage(idf, passage))
+        if len(hits) == limit:
+            break
+    return list(hits.values())
 
 
 def _selective(counts: dict[str, int]) -> list[str]:

@@ -79,7 +79,7 @@ def _pieces(passage: Passage) -> Iterator[str | Segment]:
     """Yield segments and the text around them, punctuated like the prose that the reader knows."""
     n_headings = sum(segment.kind is Kind.HEADING for segment in passage.segments)
     for added in (*passage.section[: -n_headings or None], passage.caption):
-        if added:
+        if added and not passage.text.startswith(added):
             yield added + _full_stop(added[-1])
     for segment, following in zip_longest(passage.segments, passage.segments[1:]):
         if segment.kind is Kind.ROW and segment.label:

@@ -3,7 +3,7 @@
 import math
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import pairwise
@@ -79,10 +79,7 @@ class Passage:
         last = self.anchors[index - 1]
         if last.page != first.page:
             return first._replace(end=first.start + end - start)
-        if index < len(self.anchors) and self.anchors[index].position == end:
-            return first._replace(end=last.end)
-        stop = last.end if end == len(self.text) else last.start + end - last.position
-        return first._replace(end=min(stop, last.end))
+        return first._replace(end=_end_at(self.text, last, self.anchors[index : index + 1], end))
 
 
 def split_passages(part: Part, path: str = "") -> Iterator[Passage]:
@@ -247,6 +244,13 @@ def _anchor_at(text: str, anchors: tuple[Anchor, ...], position: int) -> Anchor:
     )
 
 
+def _end_at(text: str, anchor: Anchor, following: Sequence[Anchor], position: int) -> int:
+    """Return where a span that stops at ``position``, in ``anchor``'s run, ends in the source."""
+    if position == (following[0].position if following else len(text)):
+        return anchor.end
+    return min(anchor.start + position - anchor.position, anchor.end)
+
+
 def _divide(
     text: str, segments: list[Segment], anchors: list[Anchor]
 ) -> Iterator[tuple[str, tuple[Segment, ...], tuple[Anchor, ...]]]:
@@ -256,8 +260,9 @@ def _divide(
         low = bisect_right(anchors, start, key=_POSITION)
         # Going on from the last piece, so that a long block's lines are counted once.
         previous = _anchor_at(text, (max(previous, anchors[low - 1], key=_POSITION),), start)
-        *own, last = previous, *anchors[low : bisect_left(anchors, end, key=_POSITION)]
-        own.append(last._replace(end=min(last.end, last.start + end - last.position)))
+        high = bisect_left(anchors, end, key=_POSITION)
+        *own, last = previous, *anchors[low:high]
+        own.append(last._replace(end=_end_at(text, last, anchors[high : high + 1], end)))
         inside = slice(
             bisect_right(segments, start, key=_END), bisect_left(segments, end, key=_START)
         )

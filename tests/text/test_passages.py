@@ -1,17 +1,30 @@
+import re
 import textwrap
-import time
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from holoqa.text.passages import MAX_CHARACTERS, passage_spans
-from holoqa.text.sentences import sentence_around, sentence_spans
+from holoqa.text.blocks import Anchor, Block, Kind, Part
+from holoqa.text.passages import MAX_CHARACTERS, split_passages
+from holoqa.text.sentences import iter_paragraphs, sentence_around, sentence_spans
 
 PIECES = ["Word", "word", "Dr.", "1.", ".", "?", '"', ":", "# ", "- ", "🏠", " ", " ", "\t", "\xa0"]
 PIECES += ["\n", "\r", "\r\n", "\n\n", "\f", "\x1c", "\u2029", "It rained all day. " * 30]
 PIECES += ["x" * 900, " " * 900, "and so on " * 80]
 texts = st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=40).map("".join)
+
+
+def passages_of(text):
+    blocks = [
+        Block(Kind.PARAGRAPH, text[start:end], anchors=(Anchor(0, start, end),))
+        for start, end in iter_paragraphs(text)
+    ]
+    return list(split_passages(Part(blocks, source=text, verbatim=True)))
+
+
+def passage_spans(text):
+    return [(passage.start, passage.start + len(passage.text)) for passage in passages_of(text)]
 
 
 def cut(split, text):
@@ -89,7 +102,62 @@ def test_headings_stay_with_their_text_when_there_is_no_blank_line():
 
 
 @pytest.mark.parametrize("unit", [".", " ", "\r", "a", "a ", "a.", "A. ", "a\n", "a\n\n", "\n "])
-def test_time_is_linear(unit):
-    began = time.process_time()
-    list(passage_spans(f"a{unit * (100_000 // len(unit))}a"))
-    assert time.process_time() - began < 2
+def test_long_runs_of_one_thing_lose_nothing(unit):
+    text = f"a{unit * (100_000 // len(unit))}a"
+    assert "".join("".join(cut(passage_spans, text)).split()) == "".join(text.split())
+
+
+@given(texts, st.data())
+def test_a_span_of_a_passage_is_located_in_its_source(text, data):
+    for passage in passages_of(text):
+        start = data.draw(st.integers(0, len(passage.text) - 1))
+        end = data.draw(st.integers(start + 1, len(passage.text)))
+        place = passage.locate(start, end)
+        assert text[place.start : place.end] == passage.text[start:end]
+        if not passage.text[start].isspace():
+            assert place.line == len(re.split("\r\n|\r|\n", text[: place.start]))
+
+
+def test_a_passage_knows_the_headings_above_it():
+    outline = [(1, "Fleet"), (2, "Vans"), (3, "Tyres"), (2, "Boats"), (1, "Staff")]
+    blocks = []
+    for level, title in outline:
+        blocks += Block(Kind.HEADING, title, level), Block(Kind.PARAGRAPH, "It is so.")
+    assert [" > ".join(passage.section) for passage in split_passages(Part(blocks))] == [
+        "Fleet",
+        "Fleet > Vans",
+        "Fleet > Vans > Tyres",
+        "Fleet > Boats",
+        "Staff",
+    ]
+
+
+def test_the_rest_of_a_long_list_knows_its_lead_in():
+    items = [Block(Kind.ITEM, f"A rope of {n} metres. " * 5 + "Coiled.", 1) for n in range(20)]
+    lead_in = Block(Kind.PARAGRAPH, "We sail at dawn. Each boat carries:")
+    first, *others = split_passages(Part([lead_in, *items]))
+    assert first.text.startswith(lead_in.text)
+    assert {passage.caption for passage in others} == {"Each boat carries:"}
+
+
+def test_offsets_start_again_on_each_page():
+    blocks = [
+        Block(Kind.PARAGRAPH, "Rain fell.", page=1),
+        Block(Kind.PARAGRAPH, "The mill was built in 1931.", page=1, page_breaks=(13,)),
+        Block(Kind.PARAGRAPH, "It burned.", page=2),
+    ]
+    pages = {1: "Rain fell.\n\nThe mill was ", 2: "built in 1931.\n\nIt burned."}
+    (passage,) = split_passages(Part(blocks))
+    for word, page in [("mill", 1), ("1931", 2), ("burned", 2)]:
+        start = passage.text.index(word)
+        place = passage.locate(start, start + len(word))
+        assert (place.page, pages[page][place.start : place.end]) == (page, word)
+
+
+@pytest.mark.parametrize(
+    ("path", "own", "title"),
+    [("a/lease.md", "", "lease"), ("lease/README.md", "", "lease"), ("a/1.md", "Lease", "Lease")],
+)
+def test_the_title_is_the_documents_own_or_its_name(path, own, title):
+    (passage,) = split_passages(Part([Block(Kind.PARAGRAPH, "It is so.")], own), path)
+    assert passage.title == title

@@ -1,3 +1,0 @@
-"""Moved to snapshot.py. Delete this once collection.py imports Skipped from there."""
-
-from holoqa.documents.snapshot import Skipped as Skipped

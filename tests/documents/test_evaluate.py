@@ -1,0 +1,67 @@
+import json
+
+import pytest
+
+import holoqa
+from holoqa.datasets.examples import Question
+
+QUESTIONS = [
+    {"question": "When was the mill built?", "answers": ["1931"], "source": "mill.md"},
+    {"question": "When does the lease end?", "answers": ["2031"], "source": "lease.txt"},
+    {"question": "What is the rent?", "answers": ["900 euros"], "source": "mill.md"},
+    {"question": "Who painted the Mona Lisa?", "answers": ["Leonardo"]},
+    {"question": "Who composed the opera?", "answers": []},
+    {"question": "When does the lease end?", "answers": []},
+]
+# Right; "31 March 2031", with F1 0.5; right, from another file than is named; refused.
+EXPECTED = {
+    "exact_match": 50,
+    "f1": 62.5,
+    "right": 50,
+    "wrong": 25,
+    "refused": 25,
+    "recall": 50,
+    "unanswerable_answered": 50,
+    "n_answerable": 4,
+    "total": 6,
+}
+
+
+@pytest.fixture
+def questions(tmp_path):
+    path = tmp_path / "questions.jsonl"
+    path.write_text("\n".join(map(json.dumps, QUESTIONS)))
+    return path
+
+
+def test_the_command_scores_a_folder(folder, questions, run_holoqa):
+    result = run_holoqa("evaluate", questions, "--documents", folder, "--json")
+    assert json.loads(result.stdout) == EXPECTED
+    assert "62.5" in run_holoqa("evaluate", questions, "--documents", folder).stdout
+
+
+def test_a_table_of_questions_needs_no_context(folder, tmp_path, reader):
+    rows = [f"{q['question']};{''.join(q['answers'])};{q.get('source', '')}" for q in QUESTIONS]
+    (tmp_path / "q.csv").write_text("\n".join(["Our questions", "Question;Answer;Source", *rows]))
+    scores = holoqa.evaluate(str(tmp_path / "q.csv"), reader=reader, documents=str(folder))
+    assert {name: getattr(scores, name) for name in EXPECTED} == EXPECTED
+
+
+def test_the_threshold_changes_refusals_and_not_f1(folder, questions, open_collection):
+    scores = holoqa.evaluate(questions, documents=open_collection(folder), min_score=1)
+    assert (scores.f1, scores.refused, scores.unanswerable_answered) == (62.5, 100, 0)
+
+
+def test_a_share_of_no_questions_is_none(folder, reader):
+    scores = holoqa.evaluate([Question("Who?", ())], reader=reader, documents=folder)
+    assert (scores.f1, scores.total) == (None, 1)
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [('{"question": "Who?"}', 'no "answers"'), ('{"question": " ", "answer": "x"}', "question 1")],
+)
+def test_unusable_questions_are_refused(folder, questions, content, cause):
+    questions.write_text(content)
+    with pytest.raises(holoqa.HoloQAError, match=cause):
+        holoqa.evaluate(questions, documents=folder)
