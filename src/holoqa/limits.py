@@ -45,11 +45,38 @@ MAX_DOCUMENT_BYTES = 50_000_000
 MAX_HTML_NESTING = 10_000
 """How deep a web page's blocks may nest. Browsers flatten pages at about 500."""
 
+MAX_MAIL_NESTING = 50
+"""How deep the parts of an e-mail may nest. Each forwarding adds about two levels."""
+
+MAX_MAIL_HEADER_CHARACTERS = 100_000
+"""The longest header of an e-mail: about two thousand recipients."""
+
+MAX_RST_CHARACTERS = 5_000_000
+"""The longest reStructuredText document."""
+
+MAX_RST_LINE_CHARACTERS = 10_000
+"""The longest line of reStructuredText, as in docutils."""
+
+MAX_MARKDOWN_NESTING = 100
+"""How deep Markdown's blocks may nest. A list and its item count as two."""
+
 MAX_PDF_PAGES = 20_000
 """The most pages in a PDF."""
 
 MAX_TABLE_CELLS = 10_000_000
 """The most cells in one table or sheet, once merged cells are counted out."""
 
+MAX_CONVERSION_SECONDS = 900
+"""The most time that converting one file may take."""
+
 MAX_CONVERSION_BYTES = 4_000_000_000
 """The most memory that converting one file may take."""
+
+MAX_XML_NODES = 2_000_000
+"""The most elements and texts in one part of an office document, Excel's sheets aside."""
+
+MAX_WORKBOOK_BYTES = 500_000_000
+"""The most XML in an Excel workbook: about ten million cells."""
+
+MAX_RTF_BYTES = 200_000_000
+"""The largest RTF document, which holds its pictures as text."""

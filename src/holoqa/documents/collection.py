@@ -10,11 +10,12 @@ from typing import Self
 
 from holoqa.documents.index import Hit
 from holoqa.documents.retriever import Retriever
-from holoqa.documents.scoring import THRESHOLD, Scoring
+from holoqa.documents.scoring import Scoring
 from holoqa.documents.survey import Skipped
 from holoqa.errors import HoloQAError
 from holoqa.reading.answer import Answer
 from holoqa.reading.choice import check_choice, choose
+from holoqa.reading.layout import Layout
 from holoqa.reading.reader import Annotated, Reader
 from holoqa.text.checks import check_question
 from holoqa.text.tokeniser import tokenise
@@ -64,6 +65,11 @@ class Collection:
         """The files that are not searched, each with its ``path`` and ``reason``."""
         return self._retriever.skipped
 
+    @property
+    def threshold(self) -> float:
+        """The score below which, by default, the best span counts as no answer."""
+        return self.reader.threshold
+
     def refresh(self) -> None:
         """Take in every change now. Asking does so too, but in a large folder not at once."""
         self._retriever.refresh()
@@ -78,7 +84,7 @@ class Collection:
         given = (word for hit in hits for word in tokenise(hit.passage.text.lower())[0])
         meant = self.reader.annotate_question(question, given)
         ranked = self._rank(meant, hits if self._retriever.is_small else hits[:N_READ])
-        return choose(ranked, top_k, min_score, THRESHOLD)
+        return choose(ranked, top_k, min_score, self.threshold)
 
     def search(self, question: str) -> list[Hit]:
         """Return the passages most likely to answer ``question``, best first, without reading."""
@@ -103,18 +109,9 @@ class Collection:
                 heapq.heappush(heap, (-following.score, place, following))
 
     def _read(self, question: Annotated, hit: Hit) -> Iterator[Answer]:
-        passage = hit.passage
-        for answer in self.reader.rank(question, self._annotate(passage.text)):
-            yield replace(
-                answer,
-                score=self._scoring.score(hit, answer.score),
-                start=passage.start + answer.start,
-                end=passage.start + answer.end,
-                source=passage.source,
-                page=passage.page,
-                passage=passage.text,
-                passage_start=passage.start,
-            )
+        layout = Layout.of(hit.passage)
+        for answer in self.reader.rank(question, self._annotate(layout.text), layout):
+            yield replace(answer, score=self._scoring.score(hit, answer.score))
 
 
 def _listed(given: object) -> Iterable[object]:
