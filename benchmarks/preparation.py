@@ -10,8 +10,7 @@ from tempfile import TemporaryDirectory
 import typer
 
 from holoqa.datasets.examples import Example
-from holoqa.datasets.files import read_dataset
-from holoqa.datasets.writing import write_examples
+from holoqa.datasets.files import read_dataset, write_examples
 from holoqa.training.presets import PRESETS
 
 

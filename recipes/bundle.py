@@ -11,8 +11,7 @@ from holoqa.datasets.holdout import hold_out
 from holoqa.nn.networks import stored_network
 from holoqa.reading.calibration import Calibration
 from holoqa.reading.model import CARD, Model
-from holoqa.text.annotators import load_annotator
-from holoqa.text.builtin_annotator import QUICK
+from holoqa.text.annotators import QUICK, load_annotator
 from holoqa.training.calibrating import calibrate
 from holoqa.training.hardware import Hardware
 from holoqa.training.prepared import prepare

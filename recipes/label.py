@@ -9,7 +9,7 @@ import numpy as np
 import typer
 
 from holoqa.datasets.files import read_dataset
-from holoqa.text.spacy_annotator import SpacyAnnotator
+from holoqa.text.annotators import SpacyAnnotator
 from holoqa.text.tokeniser import tokenise
 
 

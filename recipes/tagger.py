@@ -14,8 +14,8 @@ from torch.nn.utils.rnn import pad_sequence
 from holoqa.nn.export import export_graph
 from holoqa.nn.layers import BiLSTM, Mask, with_neighbours
 from holoqa.progress import track
-from holoqa.text.builtin_annotator import NAME, QUICK, TAGGERS, BuiltinAnnotator
-from holoqa.text.spelling import N_CHARACTERS, N_POSITIONS, spell
+from holoqa.text.annotators import NAME, QUICK, TAGGERS, BuiltinAnnotator
+from holoqa.text.features import N_CHARACTERS, N_POSITIONS, spell
 from holoqa.text.tokeniser import plain, tokenise
 from holoqa.training.hardware import Hardware
 from holoqa.training.optimisers import Muon

@@ -9,9 +9,8 @@ import typer
 
 from holoqa.datasets.files import read_dataset
 from holoqa.text.tokeniser import tokenise
-from holoqa.vectors.quantised import QuantisedMatrix
-from holoqa.vectors.spacy_package import read_spacy_vectors
-from holoqa.vectors.table import PADDING, UNKNOWN, WordVectors
+from holoqa.vectors.files import read_spacy_vectors
+from holoqa.vectors.table import PADDING, UNKNOWN, QuantisedMatrix, WordVectors
 
 
 def main(data: Path, pipeline: str, out: Path, n_words: int = 125_000) -> None:

@@ -11,7 +11,7 @@ from hypothesis import settings
 from holoqa import Reader
 from holoqa.cli.main import main
 from holoqa.datasets.examples import Example, Reference
-from holoqa.datasets.writing import write_examples
+from holoqa.datasets.files import write_examples
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from holoqa.datasets.checking import locate
 from holoqa.datasets.examples import Reference
-from holoqa.datasets.offsets import locate
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=100)
 

@@ -3,7 +3,7 @@ import pytest
 import torch
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
-from holoqa.nn import rewrites
+from holoqa.nn import export
 from holoqa.nn.export import export_reader
 from holoqa.nn.layers import BiLSTM, ElementDropout, with_neighbours
 from holoqa.nn.networks import build_network, predict, stored_network
@@ -66,7 +66,7 @@ def test_the_exported_graph_agrees_with_torch_at_every_length(network, pairs, re
 def test_quantising_before_copying_changes_the_graph_and_no_result(pairs, reader, monkeypatch):
     network, batch = stored_network(reader.model), Batch.of(pairs[1:2], reader.model.vectors)
     rewritten = Graph(export_reader(network, batch))
-    monkeypatch.setattr(rewrites, "quantise_before_copying", lambda _: None)
+    monkeypatch.setattr(export, "quantise_before_copying", lambda _: None)
     plain = Graph(export_reader(network, batch))
     assert rewritten.content != plain.content
     for ours, expected in zip(rewritten(batch.named()), plain(batch.named()), strict=True):

@@ -10,9 +10,7 @@ import numpy as np
 import pytest
 
 from holoqa.hrr import PAPER, bind
-from holoqa.paper.analysis.neighbours import fates
-from holoqa.paper.analysis.orthogonality import orthogonality, sample_pairs
-from holoqa.paper.geometry import nearest
+from holoqa.paper.analysis import fates, nearest, orthogonality, sample_pairs
 from holoqa.paper.lexicon import Lexicon, draw_codebook
 from holoqa.text.annotators import load_annotator
 from holoqa.vectors.files import read_vectors, write_word2vec

@@ -9,13 +9,10 @@ from torch.utils.flop_counter import FlopCounterMode
 from holoqa import Reader
 from holoqa.datasets.metrics import score
 from holoqa.nn.networks import build_network, predict
-from holoqa.paper.experiments import arms
-from holoqa.paper.experiments.flops import training_flops
-from holoqa.paper.experiments.run import choose_runs
-from holoqa.paper.experiments.study import Study
-from holoqa.paper.materials import closest_vectors, lower_cased
-from holoqa.paper.records import Run
-from holoqa.paper.variants import VARIANTS
+from holoqa.paper.experiments import arm_task, choose_runs
+from holoqa.paper.records import VARIANTS, Run
+from holoqa.paper.study import Study, closest_vectors, lower_cased
+from holoqa.paper.timing import training_flops
 from holoqa.reading.batch import Batch, Encoded
 from holoqa.text.annotators import load_annotator
 from holoqa.training.hardware import Hardware
@@ -104,11 +101,11 @@ def test_runs_are_chosen_by_part_system_or_seed():
 
 def test_the_budgets_are_the_documented_schedules(study):
     run, preset = Run("arms", "paper", 1013), PRESETS["paper"]
-    assert arms.task(study("full"), run).own == asdict(preset)
+    assert arm_task(study("full"), run).own == asdict(preset)
     short = preset.with_schedule(
         epochs=2, rate=0.004, warmup_steps=100, decay_share=0.6, validations_per_epoch=2
     )
-    assert arms.task(study("short"), run).own == asdict(short)
+    assert arm_task(study("short"), run).own == asdict(short)
 
 
 def test_the_vocabulary_counts_written_texts_only(study, toy_examples):

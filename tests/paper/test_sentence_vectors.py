@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from holoqa.paper.experiments.selection import Selection
 from holoqa.paper.sentence_vectors import superpose, superpose_in_order
+from holoqa.paper.sentences import Selection
 from holoqa.text.annotators import load_annotator
 from holoqa.training.prepared import prepare
 from holoqa.vectors.table import bundled_vectors

@@ -2,8 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from holoqa.paper.results import compare
-from holoqa.paper.statistics import paired_bootstrap, rank_correlation, seed_margin, verdict
+from holoqa.paper.results import compare, paired_bootstrap, rank_correlation, seed_margin, verdict
 
 
 def test_bootstrap_agrees_with_the_normal_interval():

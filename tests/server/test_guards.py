@@ -5,7 +5,7 @@ import pytest
 
 from holoqa import HoloQAError
 from holoqa.limits import MAX_REQUEST_BYTES
-from holoqa.server.hosts import Hosts
+from holoqa.server.guard import Hosts
 
 ASKED = json.dumps({"question": "Who?", "context": ""}).encode()
 

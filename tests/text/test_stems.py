@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from Stemmer import Stemmer
 
 from holoqa.text.annotators import load_annotator
-from holoqa.text.stems import stem_number, stem_numbers
+from holoqa.text.features import stem_number, stem_numbers
 from holoqa.vectors.table import bundled_vectors
 
 ANNOTATOR = load_annotator()

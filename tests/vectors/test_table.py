@@ -1,8 +1,7 @@
 import numpy as np
 
 from holoqa.vectors.files import read_vectors
-from holoqa.vectors.quantised import QuantisedMatrix
-from holoqa.vectors.table import UNKNOWN, WordVectors
+from holoqa.vectors.table import UNKNOWN, QuantisedMatrix, WordVectors
 
 
 def test_words_are_found_as_written_and_then_in_lower_case(tmp_path):

@@ -19,6 +19,9 @@ _SECTIONS = {
     "The paper": ("analyze", "reproduce", "export"),
 }
 _NAMES = [name for names in _SECTIONS.values() for name in names]
+# Any other command has a module of its own.
+_MODULES = dict.fromkeys(("check", "split", "predict", "download"), "data")
+_MODULES |= dict.fromkeys(_SECTIONS["The paper"], "paper")
 _INTERRUPTED = 130
 
 
@@ -28,7 +31,7 @@ class _Commands(Mapping[str, click.Command]):
     def __getitem__(self, name: str) -> click.Command:
         if name not in _NAMES:
             raise KeyError(name)
-        return getattr(import_module(f"holoqa.cli.{name}"), name)
+        return getattr(import_module(f"holoqa.cli.{_MODULES.get(name, name)}"), name)
 
     def __iter__(self) -> Iterator[str]:
         return iter(_NAMES)

@@ -34,11 +34,10 @@ def serve(
     """Answer questions over HTTP and on a web page."""
     with needs_extra("serve"):
         from holoqa.server.app import create_app
+        from holoqa.server.guard import Hosts
         from holoqa.server.listening import is_private, listen, run, url_of
     from holoqa.reading.reader import Reader
-    from holoqa.server.documents import Documents
-    from holoqa.server.hosts import Hosts
-    from holoqa.server.service import Service
+    from holoqa.server.service import Documents, Service
 
     hosts = Hosts([host, *allow_host])
     with listen(host, port) as listener:  # first, so that a port in use is known before indexing

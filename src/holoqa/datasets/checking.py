@@ -1,17 +1,49 @@
-"""Turn records into examples, repairing what can be repaired and accounting for the rest."""
+"""Turn records into examples, repairing ids and offsets and accounting for the rest."""
 
+import re
+import sqlite3
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
-from holoqa.datasets.answers import as_text, read_claims
-from holoqa.datasets.disk_counter import DiskCounter
 from holoqa.datasets.examples import Example, Reference
-from holoqa.datasets.offsets import locate
-from holoqa.datasets.records import Record
+from holoqa.datasets.records import Record, as_text, read_claims
 from holoqa.errors import HoloQAError
 from holoqa.text.checks import check_context, check_question
 from holoqa.text.tokeniser import is_blank
+
+# What other programs count differently, and how far each one moves the true offset from theirs.
+_MISCOUNTS = (
+    (re.compile("[\U00010000-\U0010ffff]"), -1),  # two UTF-16 units
+    (re.compile("\r\n"), +1),  # counted as LF
+    (re.compile("(?<!\r)\n"), -1),  # counted as CRLF
+)
+
+
+class DiskCounter:
+    """A count for each string, 0 at first, in a temporary database that closing deletes."""
+
+    def __init__(self) -> None:
+        # A generator that holds it may be resumed from another thread.
+        self._database = sqlite3.connect("", check_same_thread=False)
+        self._run("CREATE TABLE counts (key PRIMARY KEY, count) WITHOUT ROWID")
+
+    def __getitem__(self, key: str) -> int:
+        row = self._run("SELECT count FROM counts WHERE key = ?", ascii(key)).fetchone()
+        return row[0] if row else 0
+
+    def __setitem__(self, key: str, count: int) -> None:
+        self._run("REPLACE INTO counts VALUES (?, ?)", ascii(key), count)
+
+    def close(self) -> None:
+        """Delete the database."""
+        self._database.close()
+
+    def _run(self, statement: str, *values: object) -> sqlite3.Cursor:
+        try:
+            return self._database.execute(statement, values)
+        except sqlite3.OperationalError as error:
+            raise HoloQAError(f"cannot write a temporary file: {error}") from error
 
 
 @dataclass(slots=True)
@@ -93,3 +125,49 @@ def _references(record: Record, context: str, outcome: Outcome) -> tuple[Referen
 
 def _quote(text: str) -> str:
     return repr(text if len(text) <= 80 else text[:77] + "...")
+
+
+def locate(context: str, text: str, start: int | None) -> Reference | None:
+    """Return the occurrence of ``text`` that ``start`` means, or ``None`` if there is none.
+
+    Without ``start`` that is the first, preferring whole words. If ``text`` occurs only with other
+    spacing or line endings, the reference has the context's.
+
+    :param text: The answer, neither blank nor surrounded by whitespace.
+    """
+    if start is not None and context.startswith(text, start):
+        return Reference(text, start)
+    if text not in context:
+        respaced = re.search(r"\s+".join(map(re.escape, text.split())), context)
+        if respaced is None:
+            return None
+        text = respaced[0]
+    return Reference(text, _first(context, text) if start is None else _meant(context, text, start))
+
+
+def _first(context: str, text: str) -> int:
+    first = position = context.find(text)
+    while position >= 0:
+        end = position + len(text)
+        if not (context[position - 1 : position].isalnum() or context[end : end + 1].isalnum()):
+            return position
+        position = context.find(text, position + 1)
+    return first
+
+
+def _meant(context: str, text: str, start: int) -> int:
+    around = context.rfind(text, 0, start + len(text)), context.find(text, start)
+    nearest = min((found for found in around if found >= 0), key=lambda found: abs(found - start))
+    if abs(nearest - start) <= 1:
+        return nearest
+    # A miscount grows along the context, until another occurrence may be nearer than the true one.
+    recounted = (_recount(context, start, pattern, step) for pattern, step in _MISCOUNTS)
+    return next((found for found in recounted if context.startswith(text, found)), nearest)
+
+
+def _recount(context: str, position: int, pattern: re.Pattern[str], step: int) -> int:
+    for match in pattern.finditer(context):
+        if match.start() >= position:
+            break
+        position += step
+    return position

@@ -1,22 +1,23 @@
-"""Read files of questions and of predictions."""
+"""Read and write files of questions and of predictions."""
 
+import json
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import closing
+from contextlib import closing, contextmanager
 from itertools import chain
 from pathlib import Path
+from tempfile import TemporaryFile, gettempdir
+from typing import IO, Any
 
-from holoqa.datasets.answers import as_text, read_claims
-from holoqa.datasets.checking import Outcome, check_records
-from holoqa.datasets.disk_counter import DiskCounter
+from holoqa.datasets.checking import DiskCounter, Outcome, check_records
 from holoqa.datasets.examples import Dataset, Example, Question, Rejection
-from holoqa.datasets.json_layouts import json_records
-from holoqa.datasets.json_values import parse_values
-from holoqa.datasets.records import Record
+from holoqa.datasets.json_files import json_records, parse_values
+from holoqa.datasets.records import Record, as_text, read_claims
 from holoqa.datasets.tables import table_records
 from holoqa.decoding import decode, naming, read_blocks
 from holoqa.errors import HoloQAError
+from holoqa.storage import replacing
 from holoqa.text.checks import check_question
 
 _JSON_START = re.compile(r"\s*[{\[]")
@@ -131,3 +132,70 @@ def _sharing_contexts(records: Iterable[Record]) -> Iterator[Record]:
         if isinstance(record.context, str):
             record.context = contexts.setdefault(record.context, record.context)
         yield record
+
+
+def write_examples(path: Path, examples: Iterable[Example]) -> None:
+    """Write ``examples`` as JSON Lines."""
+    with replacing(path) as temporary, temporary.open("w") as file:
+        for example in examples:
+            row = {name: getattr(example, name) for name in ("id", "title", "question", "context")}
+            answers = [{"text": one.text, "answer_start": one.start} for one in example.references]
+            print(json.dumps(row | {"answers": answers}), file=file)
+
+
+class Spool:
+    """The questions of a file that can be asked, without their answers, in temporary files.
+
+    The file is read once, so it may be a pipe.
+    """
+
+    def __init__(self, path: Path, questions: IO[str], notes: IO[str]) -> None:
+        self._questions, self._notes = questions, notes
+        self._length = self.n_rejected = 0
+        is_labelled, has_unanswerable, context = False, False, None
+        for outcome in stream_outcomes(path):
+            is_labelled |= outcome.labelled
+            if one := outcome.example:
+                has_unanswerable |= outcome.labelled and not (outcome.problem or one.references)
+                _put(questions, [one.id, one.question, one.context != context and one.context])
+                self._length, context = self._length + 1, one.context
+            else:
+                _put(notes, str(Rejection(outcome.id, outcome.problem)))
+                self.n_rejected += 1
+            for warning in outcome.warnings:
+                _put(notes, warning)
+        self.all_have_answers = is_labelled and not has_unanswerable
+
+    def __len__(self) -> int:
+        return self._length
+
+    def __iter__(self) -> Iterator[Example]:
+        context = ""
+        for key, question, new_context in _values(self._questions):
+            context = new_context or context
+            yield Example(key, question, context, ())
+
+    def notes(self) -> Iterator[str]:
+        """Yield each rejection and warning."""
+        return _values(self._notes)
+
+
+@contextmanager
+def spooled(path: Path) -> Iterator[Spool]:
+    """Read and check ``path``, and delete the temporary files afterwards."""
+    try:
+        with TemporaryFile("w+") as questions, TemporaryFile("w+") as notes:
+            yield Spool(path, questions, notes)
+    except OSError as error:  # reading and writing the user's files raise errors of their own
+        raise HoloQAError(
+            f"cannot keep the questions in {gettempdir()}: {error.strerror}"
+        ) from error
+
+
+def _put(file: IO[str], value: object) -> None:
+    print(json.dumps(value), file=file)
+
+
+def _values(file: IO[str]) -> Iterator[Any]:
+    file.seek(0)
+    return map(json.loads, file)

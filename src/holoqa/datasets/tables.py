@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice, product
 
-from holoqa.datasets.json_values import parse_values
+from holoqa.datasets.json_files import parse_values
 from holoqa.datasets.records import Record, match_names, plain_name
 from holoqa.errors import HoloQAError
 from holoqa.limits import MAX_DECOMPRESSED_BYTES

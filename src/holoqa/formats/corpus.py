@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from holoqa.datasets.files import read_texts
-from holoqa.datasets.json_values import parse_values
+from holoqa.datasets.json_files import parse_values
 from holoqa.errors import HoloQAError
 from holoqa.formats.plain import parse
 from holoqa.limits import MAX_CONTEXT_CHARACTERS

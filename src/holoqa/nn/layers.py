@@ -1,9 +1,10 @@
-"""Layers that the networks share.
+"""Layers that the networks share, and residual blocks with layer normalisation.
 
 A ``mask`` is ``(batch, length)`` and true at real tokens. ``None`` promises that there is no
 padding, which keeps an exported graph free of the work that padding needs.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +12,9 @@ import torch
 from torch import Tensor, nn
 
 Mask = Tensor | None
+
+KEY_WIDTH = 64
+N_HEADS = 4
 
 
 @dataclass(frozen=True)
@@ -20,7 +24,7 @@ class Prediction:
     :param start: The log-probability that each token begins the answer, ``(batch, length)``.
     :param end: The same for its last token.
     :param answerable: The log-odds that the passage holds an answer, ``(batch,)``.
-    :param states: For imitating a teacher, if the network can: the question's last states, then
+    :param states: For distillation, if the network offers them: the question's last states, then
         the passage's early, middle and late ones, each ``(batch, length, width)``.
     """
 
@@ -90,7 +94,7 @@ class AttentionPool(nn.Module):
         return attend(self.score(states).transpose(1, 2), states, mask)
 
 
-class Doubt(nn.Sequential):
+class NoAnswerHead(nn.Sequential):
     """A score for "no answer" that competes with the tokens', from the likeliest answer."""
 
     def __init__(self, width: int) -> None:
@@ -98,8 +102,8 @@ class Doubt(nn.Sequential):
 
     def answerable(self, start: Tensor, end: Tensor, question: Tensor, answer: Tensor) -> Tensor:
         """Return log-odds from ``(batch, length)`` scores and ``(batch, 1, width)`` summaries."""
-        doubt = self(torch.cat([question, answer, question * answer], dim=-1)).view(-1)
-        return (start.logsumexp(-1) + end.logsumexp(-1)) / 2 - doubt
+        no_answer = self(torch.cat([question, answer, question * answer], dim=-1)).view(-1)
+        return (start.logsumexp(-1) + end.logsumexp(-1)) / 2 - no_answer
 
 
 def hide_padding(scores: Tensor, mask: Mask) -> Tensor:
@@ -140,7 +144,83 @@ def point(states: Tensor, query: Tensor, mask: Mask) -> Tensor:
     return hide_padding((query @ states.transpose(1, 2)).flatten(1).float(), mask)
 
 
-def lowered(states: Tensor) -> Tensor:
+def to_autocast_dtype(states: Tensor) -> Tensor:
     """Under autocast, keep the residual path in the low precision too: it halves memory traffic."""
     kind = states.device.type
     return states.to(torch.get_autocast_dtype(kind)) if torch.is_autocast_enabled(kind) else states
+
+
+class Recurrence(nn.Module):
+    """A BiLSTM."""
+
+    def __init__(self, width: int, dropout: float) -> None:
+        super().__init__()
+        self.dropout = SequenceDropout(dropout)
+        self.lstm = BiLSTM(width, width)
+        self.norm = nn.LayerNorm(width)
+
+    def forward(self, states: Tensor, mask: Mask) -> Tensor:
+        """``(batch, length, width)`` to the same."""
+        return self.norm(states + self.lstm(self.dropout(states), mask))
+
+
+class Fusion(nn.Module):
+    """Attends to a memory and mixes what it finds into each state."""
+
+    def __init__(self, width: int, dropout: float, *, summarised: bool) -> None:
+        super().__init__()
+        self.dropout = SequenceDropout(dropout)
+        self.query = nn.Linear(width, KEY_WIDTH, bias=False)
+        self.key = nn.Linear(width, KEY_WIDTH, bias=False)
+        self.mix = nn.Linear((4 if summarised else 3) * width, width)
+        self.norm = nn.LayerNorm(width)
+
+    def forward(
+        self, states: Tensor, memory: Tensor, mask: Mask, summary: Tensor | None = None
+    ) -> Tensor:
+        """``(batch, length, width)`` to the same; ``mask`` is the memory's."""
+        dropped = self.dropout(states)
+        scores = self.query(dropped) @ self.key(memory).transpose(1, 2) * KEY_WIDTH**-0.5
+        found = attend(scores, memory, mask)
+        parts = [dropped, found, dropped * found]
+        if summary is not None:
+            parts.append(dropped * summary)
+        return self.norm(states + self.mix(torch.cat(parts, dim=-1)).relu())
+
+
+class Convolution(nn.Module):
+    """A feed-forward layer that also sees each token's two neighbours."""
+
+    def __init__(self, width: int, dropout: float) -> None:
+        super().__init__()
+        self.dropout = SequenceDropout(dropout)
+        self.gather = nn.Linear(3 * width, width)  # as a product, it runs on the int8 kernels
+        self.mix = nn.Linear(width, width)
+        self.norm = nn.LayerNorm(width)
+
+    def forward(self, states: Tensor, mask: Mask) -> Tensor:
+        """``(batch, length, width)`` to the same."""
+        around = with_neighbours(self.dropout(states), mask)
+        return self.norm(states + self.mix(self.gather(around).relu()))
+
+
+class QuestionFusion(nn.Module):
+    """Attends to the question with several heads, and mixes that and its summary in."""
+
+    def __init__(self, width: int, dropout: float) -> None:
+        super().__init__()
+        self.n_heads = math.gcd(width, N_HEADS)
+        self.dropout = SequenceDropout(dropout)
+        self.query = nn.Linear(width, width, bias=False)
+        self.key = nn.Linear(width, width, bias=False)
+        self.value = nn.Linear(width, width)
+        self.mix = nn.Linear(4 * width, width)
+        self.norm = nn.LayerNorm(width)
+
+    def forward(self, states: Tensor, question: Tensor, mask: Mask, summary: Tensor) -> Tensor:
+        """``(batch, length, width)`` to the same; ``mask`` is the question's."""
+        own = self.dropout(states)
+        keys, values = self.key(question), self.value(question)
+        found = attend_with_heads(self.query(own), keys, values, mask, self.n_heads)
+        parts = torch.cat([own, found, own * found, own * summary], dim=-1)
+        return self.norm(states + self.mix(parts).relu())

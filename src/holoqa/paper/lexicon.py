@@ -1,5 +1,6 @@
-"""The paper's vocabulary: one entry for each word, tag and entity type that occur together."""
+"""The paper's vocabulary: each word, tag and entity type that a corpus has together."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -9,6 +10,10 @@ from typing import Any, Self
 import numpy as np
 
 from holoqa.arrays import Floats, Ints
+from holoqa.datasets.examples import Example
+from holoqa.datasets.files import stream_questions
+from holoqa.decoding import decode, naming, read_blocks
+from holoqa.errors import HoloQAError
 from holoqa.hrr import Formula, SlotCodebook
 from holoqa.progress import track
 from holoqa.text.tokens import Annotator, Labels, slot_columns
@@ -17,6 +22,9 @@ from holoqa.vectors.table import N_RESERVED, UNKNOWN, WordVectors, typical_norm
 
 SLOTS = ("pos", "ent")
 """The slots that the paper binds."""
+
+_QUESTION_SUFFIXES = {".json", ".jsonl", ".csv", ".tsv"}
+_BLANK_LINE = re.compile(r"\n\s*\n")
 
 
 @dataclass(frozen=True)
@@ -104,3 +112,19 @@ def draw_codebook(formula: Formula, labels: Labels, table: WordVectors, seed: in
     """Draw a codebook for the paper's slots: the one that a network with this seed starts from."""
     sizes = {slot: len(labels[slot]) for slot in SLOTS}
     return SlotCodebook.draw(formula, sizes, table.dim, typical_norm(table.matrix), seed)
+
+
+def read_corpus(path: Path) -> list[str]:
+    """Return the distinct passages and questions of a QA file, or the paragraphs of a text."""
+    if _QUESTION_SUFFIXES.intersection(map(str.lower, path.suffixes[-2:])):
+        examples = (one for one in stream_questions(path) if isinstance(one, Example))
+        texts = [text for example in examples for text in (example.context, example.question)]
+    else:
+        with naming(path):
+            content = decode(b"".join(read_blocks(path)))
+            if "\0" in content:
+                raise HoloQAError("binary, not plain text or a file of questions")
+        texts = _BLANK_LINE.split(content)
+    if not any(text.strip() for text in texts):
+        raise HoloQAError(f"{path}: there is no text in it")
+    return list(dict.fromkeys(texts))

@@ -13,8 +13,7 @@ from holoqa.reading import config as config_file
 from holoqa.reading.config import ModelConfig
 from holoqa.runtime import Graph
 from holoqa.storage import replacing
-from holoqa.text.annotators import load_annotator
-from holoqa.text.builtin_annotator import TAGGERS
+from holoqa.text.annotators import TAGGERS, load_annotator
 from holoqa.text.tokens import Annotator
 from holoqa.vectors.table import BUNDLED, WordVectors, bundled_vectors
 from holoqa.vectors.table import FILE_NAME as VECTORS

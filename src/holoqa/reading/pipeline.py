@@ -56,8 +56,8 @@ class Pipeline:
             if not answers or (
                 handle_impossible_answer and answers[0].score < self.reader.threshold
             ):
-                doubt = 1 - answers[0].score if answers else 1.0
-                rows = [{"score": doubt, "start": 0, "end": 0, "answer": ""}, *rows][:top_k]
+                no_answer = 1 - answers[0].score if answers else 1.0
+                rows = [{"score": no_answer, "start": 0, "end": 0, "answer": ""}, *rows][:top_k]
             results.append(rows)
         return results
 

@@ -1,24 +1,23 @@
-"""The HTTP endpoints."""
+"""The ASGI app: the API's endpoints and the web page."""
 
-from collections.abc import Callable, Iterable
+import asyncio
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from importlib import metadata
+from pathlib import Path
 from typing import Any
 
 from fastapi import FastAPI, Response
 from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel
 from starlette.exceptions import HTTPException
+from starlette.routing import Route
 
 from holoqa.errors import HoloQAError
 from holoqa.server import replies, schemas
-from holoqa.server.assets import page_routes
-from holoqa.server.documents import UnavailableError
-from holoqa.server.guard import Guard
-from holoqa.server.hosts import Hosts
-from holoqa.server.lanes import Lanes
-from holoqa.server.replies import reply
-from holoqa.server.service import Service
-from holoqa.server.strict_json import StrictJsonRoute
+from holoqa.server.guard import Guard, Hosts
+from holoqa.server.replies import StrictJsonRoute, reply
+from holoqa.server.service import Service, UnavailableError
 
 _REFUSALS: dict[int | str, dict[str, Any]] = {
     "4XX": {"model": schemas.Refusal, "description": "The request is at fault"},
@@ -26,6 +25,18 @@ _REFUSALS: dict[int | str, dict[str, Any]] = {
 }
 _OVERHEAD = 200  # characters that take as long to read as a question takes to set up
 _RETRIEVED = 5_000  # characters, roughly, that are read for a question to the documents
+
+_N_THREADS = 4  # in each pool; more would only wait for the interpreter lock, and hold more memory
+_SHORT = 20_000  # characters: a few pages
+
+_PAGE = Path(__file__).with_name("page")
+# Not left to mimetypes, which on Windows may call a script plain text.
+_MEDIA_TYPES = {
+    ".html": "text/html",
+    ".css": "text/css",
+    ".js": "text/javascript",
+    ".svg": "image/svg+xml",
+}
 
 
 def create_app(service: Service, hosts: Hosts) -> FastAPI:
@@ -49,10 +60,10 @@ def create_app(service: Service, hosts: Hosts) -> FastAPI:
     app.add_middleware(Guard, hosts=hosts)
     app.router.route_class = StrictJsonRoute
     # Questions to the documents wait while these are indexed again, which must hold up no others.
-    lanes, document_lanes = Lanes(), Lanes()
+    pools, document_pools = ThreadPools(), ThreadPools()
 
     async def answer(questions: list[schemas.Question], work: Callable[[], BaseModel]) -> Response:
-        chosen = document_lanes if any(one.context is None for one in questions) else lanes
+        chosen = document_pools if any(one.context is None for one in questions) else pools
         return await chosen.run(lambda: reply(work()), _length(questions))
 
     @app.post("/ask", response_model=schemas.AskReply)
@@ -68,7 +79,7 @@ def create_app(service: Service, hosts: Hosts) -> FastAPI:
     @app.post("/tokens", response_model=schemas.TokensReply)
     async def tokens(request: schemas.TokensRequest) -> Response:
         """Split a text into the tokens that the model reads, with their tags."""
-        return await lanes.run(lambda: reply(service.tokens(request)), len(request.text))
+        return await pools.run(lambda: reply(service.tokens(request)), len(request.text))
 
     @app.get("/health")
     async def health() -> schemas.Health:
@@ -76,7 +87,7 @@ def create_app(service: Service, hosts: Hosts) -> FastAPI:
         has_documents = service.documents is not None
         return schemas.Health(status="ok", version=app.version, documents=has_documents)
 
-    app.router.routes.extend(page_routes())
+    app.router.routes.extend(_page_routes())
     return app
 
 
@@ -86,3 +97,24 @@ def _length(questions: Iterable[schemas.Question]) -> int:
         _OVERHEAD + len(one.question) + (_RETRIEVED if one.context is None else len(one.context))
         for one in questions
     )
+
+
+class ThreadPools:
+    """Keeps reading off the event loop, with one pool for short work and another for long."""
+
+    def __init__(self) -> None:
+        self._short = ThreadPoolExecutor(_N_THREADS, "holoqa-short")
+        self._long = ThreadPoolExecutor(_N_THREADS, "holoqa-long")
+
+    async def run[Result](self, work: Callable[[], Result], n_characters: int) -> Result:
+        """Do ``work``, which reads about ``n_characters`` of text."""
+        pool = self._short if n_characters <= _SHORT else self._long
+        return await asyncio.get_running_loop().run_in_executor(pool, work)
+
+
+def _page_routes() -> Iterator[Route]:
+    """Yield a fixed route for each of the page's files, so that no request opens a file."""
+    for suffix, media_type in _MEDIA_TYPES.items():
+        for file in _PAGE.glob(f"*{suffix}"):
+            path = "/" + file.name.removesuffix("index.html")
+            yield Route(path, Response(file.read_bytes(), media_type=media_type), methods=["GET"])

@@ -1,11 +1,14 @@
-"""Write JSON replies, and turn every kind of bad input into one message."""
+"""JSON over HTTP: strict parsing, replies, and one message for every kind of bad input."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Coroutine, Mapping
+from typing import Any
 
 from fastapi import Request, Response
 from fastapi.exceptions import RequestValidationError
+from fastapi.routing import APIRoute
 from pydantic import BaseModel
+from pydantic_core import from_json
 from starlette.exceptions import HTTPException
 
 from holoqa.errors import HoloQAError
@@ -18,6 +21,32 @@ _PLAINER = {
     "model_type": "expected a JSON object",
     "model_attributes_type": "expected a JSON object",
 }
+
+
+class StrictJsonRoute(APIRoute):
+    """Refuses NaN, lone surrogates and endless nesting, all of which Python's parser takes."""
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        """Wrap FastAPI's handler."""
+        handle = super().get_route_handler()
+
+        async def handle_strictly(request: Request) -> Response:
+            # Another site's page can post a form or plain text here unasked, but not this type.
+            media_type = request.headers.get("content-type", "").partition(";")[0]
+            if self.body_field and media_type.strip().lower() != "application/json":
+                raise HTTPException(415, "send JSON, with Content-Type: application/json")
+            return await handle(_StrictRequest(request.scope, request.receive))
+
+        return handle_strictly
+
+
+class _StrictRequest(Request):
+    async def json(self) -> Any:
+        body = await self.body()
+        try:
+            return from_json(body.removeprefix(b"\xef\xbb\xbf"), allow_inf_nan=False)
+        except ValueError as error:
+            raise HTTPException(400, f"the body is not valid JSON: {error}") from error
 
 
 def reply(body: BaseModel, status: int = 200, headers: Mapping[str, str] | None = None) -> Response:

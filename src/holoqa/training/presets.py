@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Self
 
 from holoqa.hrr import CORRECTED, PAPER, Formula
-from holoqa.reading.architecture import Architecture
+from holoqa.reading.config import Architecture
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,8 +5,8 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from holoqa.errors import HoloQAError
-from holoqa.reading.architecture import Architecture
 from holoqa.reading.calibration import Calibration
+from holoqa.reading.config import Architecture
 from holoqa.reading.model import WEIGHTS
 from holoqa.text.annotators import load_annotator
 from holoqa.training.prepared import Prepared

@@ -1,4 +1,4 @@
-"""Word vectors in the text format of GloVe, word2vec and fastText."""
+"""Word vectors in the text format of GloVe, word2vec and fastText, or in a spaCy pipeline."""
 
 import codecs
 import re
@@ -14,8 +14,8 @@ from holoqa.arrays import Floats
 from holoqa.decoding import naming, read_blocks
 from holoqa.errors import HoloQAError
 from holoqa.limits import MAX_VECTOR_FILE_BYTES, MAX_VECTOR_LINE_BYTES
+from holoqa.spacy_pipeline import describe, load_pipeline
 from holoqa.storage import replacing
-from holoqa.vectors.spacy_package import read_spacy_vectors
 from holoqa.vectors.table import N_RESERVED, WordVectors, bundled_vectors
 
 # Lines stay bytes until they are split, so that only ASCII whitespace separates: words hold others.
@@ -129,3 +129,19 @@ def _refusal(line: _Line, cause: str) -> HoloQAError:
     if not {"\0", "\ufffd"}.isdisjoint(content.decode(errors="replace")):
         cause = "not UTF-8 text; binary word2vec and fastText files must be exported as text"
     return HoloQAError(f"line {number}: {cause}")
+
+
+def read_spacy_vectors(name: str) -> WordVectors:
+    """Read the vectors of a pipeline, given by package name or folder, in its own word order."""
+    nlp = load_pipeline(name)
+    table = nlp.vocab.vectors
+    rows = {nlp.vocab.strings[key]: row for key, row in table.key2row.items()}
+    if not rows:
+        raise HoloQAError(f"the spaCy pipeline {name} has no word vectors")
+    # A word that only repeats its lower-case form's row is found through that form.
+    rows = {
+        word: row
+        for word, row in rows.items()
+        if word == word.lower() or rows.get(word.lower()) != row
+    }
+    return WordVectors.of(describe(nlp), list(rows), np.asarray(table.data)[list(rows.values())])

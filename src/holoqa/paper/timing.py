@@ -1,19 +1,21 @@
 """The paper's claims about time. They need a machine that is doing nothing else."""
 
+import time
 from collections import deque
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
+import torch
+from torch import nn
 
 from holoqa.arrays import Ints
 from holoqa.hrr import PAPER
-from holoqa.nn.drqa import DocumentReader
-from holoqa.paper.experiments.flops import matrix_product_rate, seconds, training_flops
-from holoqa.paper.experiments.study import Study
+from holoqa.nn.networks import DocumentReader
 from holoqa.paper.lexicon import SLOTS, draw_codebook
-from holoqa.paper.records import Record, Run, Task
-from holoqa.paper.variants import VARIANTS
+from holoqa.paper.records import VARIANTS, Record, Run, Task
+from holoqa.paper.study import Study
 from holoqa.progress import track
 from holoqa.text.tokens import slot_columns
 from holoqa.training.hardware import Hardware
@@ -119,3 +121,48 @@ def _compression(study: Study, places: Ints) -> Record:
             codebook.compose(study.vectors.matrix[words[chunk]], tags[chunk][:, columns])
 
     return {"tokens": len(places), "seconds": seconds(compress)}
+
+
+def training_flops(network: DocumentReader, questions: Ints, passages: Ints) -> int:
+    """Count the operations in DrQA's matrix products for one step, forward and backward.
+
+    Padding, binding, element-wise work and the optimiser take time but count for nothing.
+
+    :param questions: Each question's number of real tokens, ``(batch,)``; likewise ``passages``.
+    """
+
+    def weights(*modules: nn.Module) -> int:
+        return sum(w.numel() for module in modules for w in module.parameters() if w.ndim == 2)
+
+    state = network.start.in_features
+    per_passage_token = weights(network.align, network.encode_passage) + 2 * state  # two pointers
+    per_question_token = weights(network.align, network.encode_question) + 2 * state  # pooling
+    products = (
+        per_passage_token * passages
+        + per_question_token * questions
+        + 2 * network.tokens.dim * passages * questions  # affinity and aligned embedding
+        + weights(network.start, network.end)
+    )
+    # Each product is a multiplication and an addition, once forward and twice backward.
+    return 6 * int(products.sum())
+
+
+def matrix_product_rate(device: torch.device) -> float:
+    """Return the best float32 rate seen, in operations a second.
+
+    On a CPU both torch and NumPy are tried, since either's library may be the slower by half.
+    """
+    size = 1536 if device.type == "cpu" else 8192
+    array = np.random.default_rng(0).random((size, size), np.float32)
+    tensor = torch.from_numpy(array).to(device)
+    products: list[Callable[[], object]] = [lambda: (tensor @ tensor)[0, 0].item()]
+    if device.type == "cpu":
+        products.append(lambda: array @ array)
+    return 2 * size**3 / min(seconds(product) for product in products for _ in range(6))
+
+
+def seconds(work: Callable[[], object]) -> float:
+    """Time one call by the wall clock."""
+    began = time.perf_counter()
+    work()
+    return time.perf_counter() - began

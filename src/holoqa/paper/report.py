@@ -1,18 +1,20 @@
-"""Rebuild a folder's report from whatever is finished in it."""
+"""Write ``report.html`` and ``results.json`` from whatever is finished in a folder."""
 
 from dataclasses import dataclass
 from pathlib import Path
 
 from filelock import FileLock
-from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from holoqa.errors import needs_extra
 from holoqa.paper.records import write_record
-from holoqa.paper.report.analysis_sections import analysis_sections
-from holoqa.paper.report.blocks import Section
-from holoqa.paper.report.experiment_sections import experiment_sections
-from holoqa.paper.report.figures import data_uri
 from holoqa.paper.results import gather
 from holoqa.storage import make_folder, replacing
+
+with needs_extra("report"):
+    from jinja2 import Environment, PackageLoader, StrictUndefined
+
+    from holoqa.paper.figures import data_uri
+    from holoqa.paper.sections import Section, analysis_sections, experiment_sections
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,7 @@ def write_report(folder: Path) -> Report:
     """Write ``results.json`` and ``report.html`` in ``folder``."""
     make_folder(folder)
     templates = Environment(
-        loader=PackageLoader(__name__, "."), autoescape=True, undefined=StrictUndefined
+        loader=PackageLoader("holoqa.paper", "."), autoescape=True, undefined=StrictUndefined
     )
     # Reading under the lock too means that the last process to write has seen every run.
     with FileLock(folder / ".report.lock"):
@@ -45,7 +47,7 @@ def write_report(folder: Path) -> Report:
             else experiment_sections(group, one)
             for group, one in results.items()
         }
-        page = templates.get_template("page.html").render(
+        page = templates.get_template("report.html").render(
             sections=[section for group in sections.values() for section in group],
             data_uri=data_uri,
         )

@@ -5,11 +5,13 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
 
 from holoqa.arrays import Ints
+from holoqa.datasets.downloads import SOURCES
 from holoqa.datasets.examples import Example
 from holoqa.datasets.holdout import hold_out
 from holoqa.datasets.metrics import exact_match, f1
@@ -17,12 +19,17 @@ from holoqa.errors import HoloQAError
 from holoqa.nn.networks import Network
 from holoqa.paper.records import Record
 from holoqa.reading.calibration import Calibration
+from holoqa.storage import cache_folder
+from holoqa.text.annotators import NAME as BUILTIN
 from holoqa.text.tokens import Annotator, slot_columns
 from holoqa.training.hardware import Hardware
 from holoqa.training.prepared import Prepared, prepare
 from holoqa.training.presets import Preset
 from holoqa.training.validation import Validator
 from holoqa.vectors.table import WordVectors
+
+# The first is the one that the paper's code asks for.
+_PIPELINES = ("en_core_web_md", "en_core_web_lg", "en_core_web_sm", "en_core_web_trf")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -114,3 +121,23 @@ def _identity(examples: Sequence[Example]) -> str:
     for example in examples:
         digest.update(ascii(example).encode())
     return f"{len(examples):,} questions ({digest.hexdigest()[:12]})"
+
+
+def closest_vectors() -> str:
+    """Name the paper's GloVe file if it has been downloaded, or else the bundled vectors."""
+    (file_name,) = SOURCES["glove"].checksums
+    path = cache_folder() / "glove" / file_name
+    return str(path) if path.is_file() else "bundled"
+
+
+def closest_annotator() -> str:
+    """Name an English spaCy pipeline if one is installed, or else the built-in annotator."""
+    return next(filter(find_spec, _PIPELINES), BUILTIN)
+
+
+def lower_cased(vectors: WordVectors) -> WordVectors:
+    """Return ``vectors`` with every word looked up in lower case, under a name that says so."""
+    if not vectors.cased:
+        return vectors
+    name = f"{vectors.name}, lower-cased look-up"
+    return WordVectors(name, vectors.words, vectors.matrix, cased=False)

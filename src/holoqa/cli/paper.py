@@ -1,4 +1,4 @@
-"""``holoqa reproduce``"""
+"""The commands for the paper: ``analyze``, ``reproduce`` and ``export``."""
 
 from pathlib import Path
 from typing import Literal
@@ -7,6 +7,39 @@ import click
 
 from holoqa.cli import options
 from holoqa.cli.inputs import labelled_examples, warn
+from holoqa.cli.output import spare_inputs
+
+
+@click.command()
+@click.option(
+    "--out", type=options.PATH, default="report", metavar="DIR", help="The report's folder."
+)
+@click.option(
+    "--corpus",
+    type=options.PATH,
+    help="Questions or plain text; by default, the vectors' first words.",
+)
+@options.vectors
+@options.annotator
+@click.option("--word", multiple=True, help="Map this word's neighbours too; repeatable.")
+def analyze(
+    out: Path, corpus: Path | None, vectors: str, annotator: str, word: tuple[str, ...]
+) -> None:
+    """Measure what compression does to word vectors, as report.html and results.json."""
+    from holoqa.paper.analysis import analyse
+    from holoqa.paper.records import write_record
+    from holoqa.paper.report import write_report
+    from holoqa.paper.results import ANALYSIS_FILE
+    from holoqa.storage import make_folder
+    from holoqa.text.annotators import load_annotator
+    from holoqa.vectors.files import read_vectors
+
+    make_folder(out)
+    analysis = analyse(corpus, load_annotator(annotator), read_vectors(vectors), word)
+    write_record(out / ANALYSIS_FILE, analysis)
+    report = write_report(out)
+    print(report.markdown("analysis"))
+    warn(f"The report is {report.path}")
 
 
 @click.command()
@@ -59,10 +92,9 @@ def reproduce(
 ) -> None:
     """Run the paper's experiments, going on from whatever DIR holds, and print the tables."""
     from holoqa.datasets.downloads import download
-    from holoqa.paper.experiments.run import choose_runs, complete
-    from holoqa.paper.experiments.study import Study
-    from holoqa.paper.materials import closest_annotator, closest_vectors, lower_cased
+    from holoqa.paper.experiments import choose_runs, complete
     from holoqa.paper.report import write_report
+    from holoqa.paper.study import Study, closest_annotator, closest_vectors, lower_cased
     from holoqa.text.annotators import load_annotator
     from holoqa.training.hardware import Hardware
     from holoqa.vectors.files import read_vectors
@@ -84,3 +116,35 @@ def reproduce(
     report = write_report(out)
     print(report.markdown(budget))
     warn(f"The report is {report.path}")
+
+
+@click.command()
+@click.argument("corpus", type=options.PATH, help="Questions or plain text.")
+@click.option(
+    "--out",
+    type=options.PATH,
+    required=True,
+    metavar="FILE",
+    help="The word2vec text file to write.",
+)
+@click.option(
+    "--formula",
+    type=click.Choice(["corrected", "paper"]),
+    default="corrected",
+    help="How tokens are compressed.",
+)
+@options.vectors
+@options.annotator
+@click.option("--seed", type=click.IntRange(0), default=0, help="Chooses the roles and fillers.")
+def export(corpus: Path, out: Path, formula: str, vectors: str, annotator: str, seed: int) -> None:
+    """Write a corpus's compressed tokens under the paper's keys, such as fishVB."""
+    from holoqa.hrr import CORRECTED, PAPER
+    from holoqa.paper.lexicon import Lexicon, read_corpus
+    from holoqa.text.annotators import load_annotator
+    from holoqa.vectors.files import read_vectors
+
+    spare_inputs(out, corpus, vectors)
+    texts, tagger, table = read_corpus(corpus), load_annotator(annotator), read_vectors(vectors)
+    lexicon = Lexicon.of(texts, tagger, table)
+    n_written = lexicon.export(out, PAPER if formula == "paper" else CORRECTED, seed)
+    warn(f"Wrote {n_written:,} vectors to {out}, from {table.name} and {tagger.identity}")

@@ -1,1 +1,0 @@
-"""What compression does to word vectors. Nothing here needs torch."""
