@@ -28,7 +28,7 @@ SEARCH_EMPHASIS = 1.75  # chosen on the tuning folders; held-out articles score 
 
 def candidates(collection: Collection, example: Example) -> Iterator[tuple[float, ...]]:
     """Yield the evidence for each passage's best answer, in Scoring's order, and then its F1."""
-    for hit in collection.search(example.question)[:N_READ]:
+    for hit in collection.search(example.question, N_READ):
         for answer in collection.reader.ask(example.question, hit.passage.text, min_score=0):
             overlap = f1(answer.answer, [reference.text for reference in example.references])
             yield log_odds(answer.score), hit.margin, hit.coverage, 1, overlap

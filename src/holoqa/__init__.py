@@ -9,11 +9,12 @@ from holoqa.errors import HoloQAError
 if TYPE_CHECKING:
     from holoqa.documents.collection import Collection
     from holoqa.evaluation import evaluate
+    from holoqa.formats.document import Document
     from holoqa.reading.answer import Answer
     from holoqa.reading.pipeline import pipeline
     from holoqa.reading.reader import Reader
 
-__all__ = ["Answer", "Collection", "HoloQAError", "Reader", "evaluate", "pipeline"]
+__all__ = ["Answer", "Collection", "Document", "HoloQAError", "Reader", "evaluate", "pipeline"]
 
 # ONNX Runtime reports usage over the network unless this is set before it is first imported.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
@@ -22,6 +23,7 @@ os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 _MODULES = {
     "Answer": "reading.answer",
     "Collection": "documents.collection",
+    "Document": "formats.document",
     "Reader": "reading.reader",
     "evaluate": "evaluation",
     "pipeline": "reading.pipeline",

@@ -126,7 +126,7 @@ def judge(collection: Collection, question: Question, min_score: float | None = 
     """Ask ``collection`` one question."""
     answers = collection.ask(question.text, min_score=0)
     threshold = collection.threshold if min_score is None else min_score
-    hits = collection.search(question.text)[:RECALL_DEPTH]
+    hits = collection.search(question.text, RECALL_DEPTH)
     return Result(
         question,
         answer="".join(answer.answer for answer in answers),

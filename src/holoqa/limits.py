@@ -80,3 +80,6 @@ MAX_WORKBOOK_BYTES = 400_000_000
 
 MAX_RTF_BYTES = 200_000_000
 """The largest RTF document, which holds its pictures as text."""
+
+MAX_METADATA_CHARACTERS = 10_000
+"""How much of one document's metadata an index keeps. A whole page or an embedding is more."""

@@ -152,12 +152,3 @@ def test_offsets_start_again_on_each_page():
         start = passage.text.index(word)
         place = passage.locate(start, start + len(word))
         assert (place.page, pages[page][place.start : place.end]) == (page, word)
-
-
-@pytest.mark.parametrize(
-    ("path", "own", "title"),
-    [("a/lease.md", "", "lease"), ("lease/README.md", "", "lease"), ("a/1.md", "Lease", "Lease")],
-)
-def test_the_title_is_the_documents_own_or_its_name(path, own, title):
-    (passage,) = split_passages(Part([Block(Kind.PARAGRAPH, "It is so.")], own), path)
-    assert passage.title == title

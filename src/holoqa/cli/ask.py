@@ -35,6 +35,7 @@ Ask = Callable[..., list["Answer"]]
 @click.option("--context", metavar="TEXT", help="The text to read, or - for standard input.")
 @click.option("--top-k", type=click.IntRange(1), default=1, help="How many answers.")
 @options.exclude
+@options.where
 @options.min_score
 @options.model
 @options.json
@@ -44,6 +45,7 @@ def ask(
     context: str | None,
     top_k: int,
     exclude: Sequence[str],
+    where: dict[str, list[str]],
     min_score: float | None,
     model: Path | None,
     json: bool,
@@ -57,8 +59,13 @@ def ask(
     check_choice(top_k, min_score)  # before a folder is indexed for nothing
     if question is not None:
         check_question(question)
+    if where and context is not None:
+        raise HoloQAError("--where selects among documents, so it does not apply to one text")
     reader = Reader.load(model)
-    asker = _of_documents(paths, exclude, reader) if context is None else _of_text(context, reader)
+    if context is None:
+        asker = _of_documents(paths, exclude, where, reader)
+    else:
+        asker = _of_text(context, reader)
 
     def answer(question: str) -> None:
         answers = asker(question, top_k=top_k, min_score=min_score)
@@ -105,14 +112,16 @@ def _of_text(context: str, reader: Reader) -> Ask:
     return partial(reader.ask, context=text)
 
 
-def _of_documents(paths: list[str], exclude: Sequence[str], reader: Reader) -> Ask:
+def _of_documents(
+    paths: list[str], exclude: Sequence[str], where: dict[str, list[str]], reader: Reader
+) -> Ask:
     from holoqa.documents.collection import Collection
 
     collection = Collection.open(paths, exclude=exclude, reader=reader)
     reported = set(collection.skipped)
 
     def ask_and_report(question: str, top_k: int, min_score: float | None) -> list[Answer]:
-        answers = collection.ask(question, top_k, min_score=min_score)
+        answers = collection.ask(question, top_k, min_score=min_score, where=where)
         # Files may have arrived since the last question.
         summarise_skipped(arrived := [one for one in collection.skipped if one not in reported])
         reported.update(arrived)

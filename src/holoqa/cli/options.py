@@ -21,6 +21,25 @@ exclude = click.option(
     metavar="PATTERN",
     help="Leave out what matches, as a line of .gitignore would; may be repeated.",
 )
+
+
+def _conditions(_context: object, _option: object, given: tuple[str, ...]) -> dict[str, list[str]]:
+    conditions: dict[str, list[str]] = {}
+    for condition in given:
+        name, equals, value = condition.partition("=")
+        if not (name.strip() and equals):
+            raise click.BadParameter(f"expected KEY=VALUE, not {condition!r}")
+        conditions.setdefault(name.strip(), []).append(value.strip())
+    return conditions
+
+
+where = click.option(
+    "--where",
+    multiple=True,
+    metavar="KEY=VALUE",
+    callback=_conditions,
+    help="Only documents with this metadata, or with source=GLOB; may be repeated.",
+)
 min_score = click.option(
     "--min-score",
     type=click.FloatRange(0, 1),

@@ -10,20 +10,24 @@ from pathlib import Path
 from typing import Self
 
 from holoqa.documents.bm25 import respell_codes
-from holoqa.documents.retriever import Retriever
+from holoqa.documents.filters import Where
+from holoqa.documents.retriever import MemoryRetriever, Retriever
 from holoqa.documents.scoring import Scoring
 from holoqa.documents.search import Hit
 from holoqa.documents.snapshot import Skipped
+from holoqa.formats.document import Document
 from holoqa.reading.answer import Answer
-from holoqa.reading.choice import check_choice, choose
+from holoqa.reading.choice import check_choice, check_count, choose, distinct
 from holoqa.reading.layout import Layout
 from holoqa.reading.reader import Annotated, Reader
 from holoqa.text.checks import check_question
+from holoqa.text.passages import Passage
 from holoqa.text.tokeniser import tokenise
 
 PathName = str | os.PathLike[str]
 
-N_READ = 6  # of the passages found, unless the collection is small enough to be read whole
+N_READ = 6  # passages, unless there are so few that all are read
+_N_SEARCHED = 10  # at least, since coverage changes their order
 _N_ANNOTATED = 512  # passages whose tags are kept, since questions tend to stay on a topic
 _QUESTION = re.compile(r"(?i)\?|\b(?:what|which|who|whom|whose|when|where|why|how)\b")
 
@@ -31,7 +35,7 @@ _QUESTION = re.compile(r"(?i)\?|\b(?:what|which|who|whom|whose|when|where|why|ho
 class Collection:
     """Documents that can be asked questions. It follows their changes, and threads may share it."""
 
-    def __init__(self, retriever: Retriever, reader: Reader) -> None:
+    def __init__(self, retriever: Retriever | MemoryRetriever, reader: Reader) -> None:
         self.reader = reader
         self._retriever = retriever
         self._scoring = Scoring.load()
@@ -51,6 +55,13 @@ class Collection:
         """
         return cls(Retriever.open(paths, exclude), reader or Reader.load())
 
+    @classmethod
+    def from_documents(
+        cls, documents: Iterable[Document | str], *, reader: Reader | None = None
+    ) -> Self:
+        """Index ``documents`` in memory. No two may have the same id."""
+        return cls(MemoryRetriever(documents), reader or Reader.load())
+
     def __len__(self) -> int:
         """Return the number of passages."""
         return len(self._retriever)
@@ -59,6 +70,11 @@ class Collection:
     def roots(self) -> list[Path]:
         """The absolute paths that every answer's ``source`` begins with."""
         return self._retriever.roots
+
+    @property
+    def sources(self) -> list[str]:
+        """The path of each file that is searched, or the id of each document."""
+        return list(self._retriever.counts)
 
     @property
     def skipped(self) -> list[Skipped]:
@@ -74,34 +90,49 @@ class Collection:
         """Take in every change now. Asking does so too, but in a large folder not at once."""
         self._retriever.refresh()
 
-    def ask(self, question: str, top_k: int = 1, *, min_score: float | None = None) -> list[Answer]:
+    def passages(self, source: str) -> list[Passage]:
+        """Return a document's passages in order, or ``[]`` if it is not in the collection."""
+        return self._retriever.index.passages(source)
+
+    def ask(
+        self,
+        question: str,
+        top_k: int = 1,
+        *,
+        min_score: float | None = None,
+        where: Where | None = None,
+    ) -> list[Answer]:
         """Return up to ``top_k`` different answers, best first; ``[]`` if there is none.
 
         :param min_score: As for :meth:`Reader.ask`.
+        :param where: The metadata that a document must have: a value, or a list of which any will
+            do. The key ``"source"`` takes a glob.
         """
         check_choice(top_k, min_score)
-        hits = self.search(question)
-        texts = [hit.passage.text for hit in hits]
-        given = (word for text in texts for word in tokenise(text.lower())[0])
-        meant = self.reader.annotate_question(respell_codes(_as_question(question), texts), given)
-        ranked = self._rank(meant, hits if self._retriever.is_small else hits[:N_READ])
-        return choose(_distinct(ranked), top_k, min_score, self.threshold)
-
-    def search(self, question: str) -> list[Hit]:
-        """Return the passages most likely to answer ``question``, best first, without reading."""
         check_question(question)
-        return sorted(self._retriever.search(question), key=self._ceiling, reverse=True)
+        hits = self._retriever.search(question, N_READ, where)
+        return choose(distinct(self._rank(question, hits)), top_k, min_score, self.threshold)
+
+    def search(self, question: str, top_k: int = 10, *, where: Where | None = None) -> list[Hit]:
+        """Return the passages most likely to answer ``question``, best first, without reading."""
+        check_count(top_k, "top_k")
+        check_question(question)
+        hits = self._retriever.search(question, max(top_k, _N_SEARCHED), where)
+        return sorted(hits, key=self._ceiling, reverse=True)[:top_k]
 
     def _ceiling(self, hit: Hit) -> float:
         """Return what an answer from ``hit`` would score if the reader were certain of it."""
         return self._scoring.score(hit, self.reader.model.config.calibration.score(0, 0))
 
-    def _rank(self, question: Annotated, hits: list[Hit]) -> Iterator[Answer]:
+    def _rank(self, question: str, hits: list[Hit]) -> Iterator[Answer]:
         """Yield answers best first, reading a passage only once it could hold the next best."""
+        texts = [hit.passage.text for hit in hits]
+        given = (word for text in texts for word in tokenise(text.lower())[0])
+        meant = self.reader.annotate_question(respell_codes(_as_question(question), texts), given)
         # Each passage stands in the heap under its best answer left, or its ceiling while unread.
         heap: list[tuple[float, int, Answer | None]]
         heap = [(-self._ceiling(hit), place, None) for place, hit in enumerate(hits)]
-        answers = [self._read(question, hit) for hit in hits]
+        answers = [self._read(meant, hit) for hit in hits]
         while heap:
             _, place, answer = heapq.heappop(heap)
             if answer:
@@ -118,12 +149,3 @@ class Collection:
 def _as_question(query: str) -> str:
     """Make a question of keywords, since the reader has only ever seen questions."""
     return query if _QUESTION.search(query) else f"What is {query.strip()}?"
-
-
-def _distinct(answers: Iterable[Answer]) -> Iterator[Answer]:
-    """Leave out an answer that has been given, whichever file it comes from."""
-    given = set()
-    for answer in answers:
-        if (words := tuple(answer.answer.casefold().split())) not in given:
-            given.add(words)
-            yield answer

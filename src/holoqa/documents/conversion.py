@@ -44,7 +44,7 @@ type _Reply = Queue[list[bytes] | Exception]
 
 _KINDS = list(Kind)
 _KIND_NUMBERS = {kind: number for number, kind in enumerate(_KINDS)}
-_to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+_to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False, default=str).encode
 _from_json = json.JSONDecoder().raw_decode
 
 
@@ -59,16 +59,16 @@ class ConversionError(HoloQAError):
 def encode_passage(passage: Passage) -> bytes:
     """Return ``passage`` as one line of JSON, which can carry the lone surrogates of odd texts."""
     segments = [(_KIND_NUMBERS[segment[0]], *segment[1:]) for segment in passage.segments]
-    about = passage.record, passage.title, passage.section, passage.caption
+    about = passage.record, passage.title, passage.section, passage.caption, passage.metadata
     return f"{_to_json((passage.path, passage.text, segments, passage.anchors, *about))}\n".encode()
 
 
 def decode_passage(line: bytes) -> Passage:
     """Undo :func:`encode_passage`."""
-    path, text, segments, anchors, record, title, section, caption = _from_json(line.decode())[0]
-    segments = tuple([Segment(_KINDS[kind], *rest) for kind, *rest in segments])
+    path, text, segments, anchors, record, title, section, *rest = _from_json(line.decode())[0]
+    segments = tuple([Segment(_KINDS[kind], *others) for kind, *others in segments])
     anchors = tuple(map(Anchor._make, anchors))
-    return Passage(path, text, segments, anchors, record, title, tuple(section), caption)
+    return Passage(path, text, segments, anchors, record, title, tuple(section), *rest)
 
 
 def convert(sizes: Mapping[str, int]) -> Generator[Iterator[list[bytes]]]:

@@ -10,9 +10,10 @@ import hashlib
 import json
 import os
 from bisect import bisect_right
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from itertools import accumulate, islice
+from itertools import accumulate, groupby, islice
+from operator import attrgetter
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Self
@@ -21,16 +22,22 @@ import tantivy
 
 from holoqa.documents.bm25 import ANALYSER, ANALYSER_NAME
 from holoqa.documents.conversion import decode_passage, encode_passage
+from holoqa.documents.filters import FIELDS, Where, filter_terms, source_query, where_query
 from holoqa.documents.search import FIELD, Hit, indexed_text, search
 from holoqa.errors import HoloQAError
 from holoqa.text.passages import Passage
 
-_SCHEMA = (
-    tantivy.SchemaBuilder()
-    .add_text_field(FIELD, tokenizer_name=ANALYSER_NAME, index_option="freq")
-    .add_bytes_field("passage", stored=True)
-    .build()
-)
+
+def _schema() -> tantivy.Schema:
+    builder = tantivy.SchemaBuilder()
+    builder.add_text_field(FIELD, tokenizer_name=ANALYSER_NAME, index_option="freq")
+    for name in FIELDS:
+        builder.add_text_field(name, tokenizer_name="raw", index_option="basic")
+    return builder.add_bytes_field("passage", stored=True).build()
+
+
+_SCHEMA = _schema()
+_FEW = 40  # no more passages than this are all returned, whatever their words
 _META = "meta.json"  # tantivy's list of segments
 _SEGMENT_PASSAGES = 32_768  # on average. Fewer make an update quicker, and a search slower
 _N_BUILDERS = 2  # more would wait for the interpreter's lock
@@ -69,9 +76,28 @@ class Index:
         """The names of its files, up to their first dot."""
         return {"meta", *(one["segment_id"].replace("-", "") for one in self._segments)}
 
-    def search(self, question: str, limit: int) -> list[Hit]:
-        """Return the best passages for ``question``: all of them, if there are few enough."""
-        return search(self._searcher, _SCHEMA, self._load, question, limit)
+    def search(self, question: str, limit: int, where: Where | None = None) -> list[Hit]:
+        """Return the best passages for ``question``, or all that ``where`` selects if few."""
+        among = where_query(where, _SCHEMA)
+        return search(self._searcher, _SCHEMA, self._load, question, limit, among, _FEW)
+
+    def search_source(self, question: str, limit: int, source: str) -> list[Hit]:
+        """Return the best passages of one document that have a word of ``question``."""
+        among = source_query(source, _SCHEMA)
+        return search(self._searcher, _SCHEMA, self._load, question, limit, among)
+
+    def passages(self, source: str) -> list[Passage]:
+        """Return the passages of one file or record, in order."""
+        return list(map(self._load, self._addresses(source_query(source, _SCHEMA))))
+
+    def sources(self, where: Where | None = None) -> Iterator[str]:
+        """Return the source of each document that ``where`` selects, in order."""
+        addresses = self._addresses(where_query(where, _SCHEMA) or tantivy.Query.all_query())
+        return (source for source, _ in groupby(self._load(one).source for one in addresses))
+
+    def _addresses(self, query: tantivy.Query) -> list[tantivy.DocAddress]:
+        hits = self._searcher.search(query, self._searcher.search(query, 1).count + 1).hits
+        return sorted((address for _, address in hits), key=attrgetter("segment_ord", "doc"))
 
     def _load(self, address: tantivy.DocAddress) -> Passage:
         return decode_passage(self._searcher.doc(address)["passage"][0])
@@ -166,8 +192,10 @@ def _build(passages: Iterable[bytes], folder: str | None = None) -> tantivy.Inde
     index.register_tokenizer(ANALYSER_NAME, ANALYSER)
     with index.writer(_WRITER_BYTES, num_threads=1) as writer:  # one thread keeps the order
         for encoded in passages:
-            document = tantivy.Document()
-            document.add_text(FIELD, indexed_text(decode_passage(encoded)))
+            document, passage = tantivy.Document(), decode_passage(encoded)
+            document.add_text(FIELD, indexed_text(passage))
+            for name, term in filter_terms(passage):
+                document.add_text(name, term)
             document.add_bytes("passage", encoded)
             writer.add_document(document)
     return index

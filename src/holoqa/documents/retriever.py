@@ -1,21 +1,22 @@
-"""Find passages in files that may change at any time."""
+"""Find passages in files, which may change at any time, or in documents that a program gives."""
 
 import os
 import threading
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from holoqa.documents.cache import CacheError, Manifest, index_folder, load_index, update_index
+from holoqa.documents.filters import Where
 from holoqa.documents.index import Index
 from holoqa.documents.search import Hit
 from holoqa.documents.snapshot import N_WATCHED, Skipped, Snapshot, Stamp, stamp
 from holoqa.errors import HoloQAError
+from holoqa.formats.document import Document, identified, searchable
+from holoqa.text.passages import Passage, split_passages
 
-_N_HITS = 10
-_FEW = 40  # a collection of no more passages is returned whole, whatever its words
 _PACKAGE = f"{Path(__file__).parents[1]}{os.sep}"
 
 
@@ -66,9 +67,9 @@ class Retriever:
         return len(self._state.index)
 
     @property
-    def is_small(self) -> bool:
-        """Whether a search returns every passage."""
-        return len(self) <= _FEW
+    def index(self) -> Index:
+        """The index, brought up to date."""
+        return self._current(None).index
 
     @property
     def counts(self) -> Mapping[str, int]:
@@ -82,12 +83,12 @@ class Retriever:
         unread = (Skipped(path, reason) for path, reason in state.manifest.reasons.items())
         return sorted([*state.snapshot.skipped, *unread])
 
-    def search(self, question: str) -> list[Hit]:
+    def search(self, question: str, limit: int, where: Where | None) -> list[Hit]:
         """Return the best passages for ``question``, each from a file that is as it was read."""
         outdated = None
         for _ in range(2):  # a file that changes yet again is left out
             state = self._current(outdated)
-            hits = state.index.search(question, _FEW if len(state.index) <= _FEW else _N_HITS)
+            hits = state.index.search(question, limit, where)
             paths = {hit.passage.path for hit in hits}
             changed = {path for path in paths if stamp(path) != state.manifest.files[path]}
             if not changed:
@@ -129,6 +130,40 @@ class Retriever:
         message = f"indexing in memory: {error}"
         warnings.warn(message, RuntimeWarning, skip_file_prefixes=(_PACKAGE,), stacklevel=2)
         self.folder = None
+
+
+class MemoryRetriever:
+    """Searches ``documents``, which have no files and never change."""
+
+    def __init__(self, documents: Iterable[Document | str]) -> None:
+        self.roots: list[Path] = []
+        self.skipped: list[Skipped] = []
+        self.counts: dict[str, int] = {}
+        self._metadata: dict[str, dict[str, Any]] = {}
+        self.index = Index.in_memory(self._passages(documents))
+
+    def __len__(self) -> int:
+        return len(self.index)
+
+    def search(self, question: str, limit: int, where: Where | None) -> list[Hit]:
+        """Return the best passages for ``question``, with their metadata as it was given."""
+        return [
+            replace(hit, passage=replace(hit.passage, metadata=self._metadata[hit.passage.source]))
+            for hit in self.index.search(question, limit, where)
+        ]
+
+    def refresh(self) -> None:
+        """Do nothing."""
+
+    def _passages(self, documents: Iterable[Document | str]) -> Iterator[Passage]:
+        for document in identified(documents):
+            source, part = str(document.id), document.part()
+            if source in self._metadata:
+                raise HoloQAError(f"two documents have the id {source!r}")
+            self._metadata[source] = part.metadata
+            passages = list(split_passages(replace(part, metadata=searchable(part.metadata))))
+            self.counts[source] = len(passages)
+            yield from passages
 
 
 def absolute_path(name: object, *, must_exist: bool = False) -> Path:

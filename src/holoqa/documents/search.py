@@ -3,13 +3,15 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import PurePath
 
 import tantivy
-from tantivy import Query
+from tantivy import Occur, Query
 
 from holoqa.documents.bm25 import ANALYSER, any_of, normalise, search_terms
 from holoqa.text.blocks import Kind
-from holoqa.text.passages import Passage, document_name
+from holoqa.text.passages import Passage
 
 FIELD = "words"
 """The field of an index that holds each passage's :func:`indexed_text`."""
@@ -36,9 +38,16 @@ class Hit:
 def indexed_text(passage: Passage) -> str:
     """Return the text that ``passage`` is found by."""
     labels = (segment.label for segment in passage.segments if segment.kind is Kind.ROW)
-    name = document_name(passage.path) if passage.record is None else ""
+    name = _document_name(passage.path) if passage.record is None else ""
     about = dict.fromkeys([name, passage.title, *passage.section, passage.caption, *labels])
     return normalise(" ".join([*about, passage.text]))
+
+
+@lru_cache(maxsize=256)
+def _document_name(path: str) -> str:
+    """Return a file's name without its suffix, or its folder's if it stands for the folder."""
+    file = PurePath(path)
+    return file.parent.name if file.stem.lower() in ("index", "_index", "readme") else file.stem
 
 
 def search(
@@ -47,14 +56,25 @@ def search(
     load: Callable[[tantivy.DocAddress], Passage],
     question: str,
     limit: int,
+    among: Query | None = None,
+    few: int = 0,
 ) -> list[Hit]:
-    """Return the best different passages for ``question``: all, if there are few enough."""
+    """Return the best different passages for ``question``.
+
+    :param among: Matches the passages that may be returned, if not all.
+    :param few: If there are no more of those, all are returned, whatever their words.
+    """
     counts = {term: searcher.doc_freq(FIELD, term) for term in search_terms(question)}
     total = searcher.num_docs + _PRIOR_PASSAGES
     idf = {term: math.log(total / (count + 1)) for term, count in counts.items()}
-    query = any_of(_selective(counts), schema, FIELD)
-    if searcher.num_docs <= limit:
-        query = query.or_should_match(Query.const_score_query(Query.all_query(), 0))
+    words = any_of(counts if among else _selective(counts), schema, FIELD)
+    is_few = few and (searcher.search(among, 1).count if among else searcher.num_docs) <= few
+    query = words
+    if among or is_few:
+        allowed = Query.const_score_query(among or Query.all_query(), 0)
+        occur = Occur.Should if is_few else Occur.Must
+        query = Query.boolean_query([(Occur.Must, allowed), (occur, words)])
+    limit = few if is_few else min(limit, searcher.num_docs + 1)
     found = searcher.search(query, limit * _MAX_COPIES, count=False).hits
     hits: dict[tuple[str, ...], Hit] = {}
     for score, address in found:

@@ -6,6 +6,7 @@ from pathlib import Path
 from holoqa.datasets.files import read_texts
 from holoqa.datasets.json_files import parse_values
 from holoqa.errors import HoloQAError
+from holoqa.formats.document import searchable
 from holoqa.formats.plain import parse
 from holoqa.limits import MAX_CONTEXT_CHARACTERS
 from holoqa.text.blocks import Part
@@ -19,8 +20,8 @@ def read(path: Path) -> Iterator[Part]:
 
 
 def _part(record: object, line: int) -> Part:
-    fields = record if isinstance(record, dict) else {}
-    fields = {name.strip("_ ").lower(): value for name, value in fields.items()}
+    given = record if isinstance(record, dict) else {}
+    fields = {_plain(name): value for name, value in given.items()}
     text = fields.get("text", fields.get("contents", ...))
     if not isinstance(text, str | None):
         raise HoloQAError(f'line {line}: expected an object whose "text" is a string')
@@ -28,4 +29,13 @@ def _part(record: object, line: int) -> Part:
         raise HoloQAError(f"line {line}: past the limit of {MAX_CONTEXT_CHARACTERS:,} characters")
     name = fields.get("id")
     title, text = str(fields.get("title") or ""), text or ""
-    return Part(parse(text), title, str(line if name is None else name), text, verbatim=True)
+    own = ("id", "title", "text" if "text" in fields else "contents")
+    others = {name: value for name, value in given.items() if _plain(name) not in own}
+    if isinstance(others.get("metadata"), dict):  # as BEIR and LangChain write it
+        others = others.pop("metadata") | others
+    record = str(line if name is None else name)
+    return Part(parse(text), title, record, text, verbatim=True, metadata=searchable(others))
+
+
+def _plain(name: str) -> str:
+    return name.strip("_ ").lower()

@@ -1,6 +1,7 @@
 """An answer, and where it was found."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -12,10 +13,11 @@ class Answer:
     :param score: From 0 to 1: an estimate of how right the answer is, comparable across contexts.
     :param start: In code points.
     :param end: Exclusive.
-    :param source: The file that the context came from, if any.
+    :param source: The file that the context came from, or its document's id, if any.
     :param page: Counted from 1, if the file has pages, slides or sheets.
     :param section: The headings above it, outermost first.
     :param line: Counted from 1, in a context given as text, or in a text or Markdown file.
+    :param metadata: Its document's, or its record's other fields.
     :param passage: The part of the context that was read around the answer.
     :param passage_start: Where ``passage`` begins in the context.
     """
@@ -28,5 +30,6 @@ class Answer:
     page: int | None = None
     section: tuple[str, ...] = ()
     line: int | None = None
+    metadata: dict[str, Any] = field(default_factory=dict, hash=False)
     passage: str
     passage_start: int

@@ -1,6 +1,6 @@
 """Which of the ranked answers a caller gets."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from numbers import Integral, Real
 
 from holoqa.errors import HoloQAError
@@ -24,6 +24,15 @@ def choose(
         if len(chosen) == top_k:
             break
     return chosen
+
+
+def distinct(answers: Iterable[Answer]) -> Iterator[Answer]:
+    """Leave out an answer that has been given, whichever file it comes from."""
+    given = set()
+    for answer in answers:
+        if (words := tuple(answer.answer.casefold().split())) not in given:
+            given.add(words)
+            yield answer
 
 
 def check_choice(top_k: object, min_score: object) -> None:

@@ -2,13 +2,13 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import zip_longest
 from typing import Self
 
-from holoqa.formats.plain import parse
+from holoqa.formats.document import Document
 from holoqa.reading.answer import Answer
-from holoqa.text.blocks import Anchor, Kind, Part
+from holoqa.text.blocks import Anchor, Kind
 from holoqa.text.passages import Passage, Segment, split_passages
 from holoqa.text.sentences import Span
 
@@ -51,6 +51,7 @@ class Layout:
             page=place.page,
             section=passage.section,
             line=place.line,
+            metadata=dict(passage.metadata),
             passage=passage.text[low : None if high is None else self._in_passage(high)],
             passage_start=place.start - (start - low),
         )
@@ -62,23 +63,23 @@ class Layout:
         return segment.start + max(min(position, end) - start, 0)
 
 
-def lay_out_context(context: str) -> list[Layout]:
-    """Lay out a context's passages. Prose with no other structure is one, of any length."""
-    blocks = list(parse(context))
+def lay_out(document: Document) -> list[Layout]:
+    """Lay out a document's passages. Prose with no other structure is one, of any length."""
+    part, text = document.part(), document.text
+    blocks = list(part.blocks)
     if any(block.kind is not Kind.PARAGRAPH for block in blocks):
-        return [*map(Layout.of, split_passages(Part(blocks, source=context, verbatim=True)))]
-    segment, anchor = (
-        Segment(Kind.PARAGRAPH, "", 0, len(context)),
-        Anchor(0, 0, len(context), line=1),
-    )
-    passage = Passage("", context, (segment,), (anchor,), None, "", (), "")
-    return [Layout(passage, context, ((0, len(context)),))]
+        return [*map(Layout.of, split_passages(replace(part, blocks=blocks)))]
+    segment = Segment(Kind.PARAGRAPH, "", 0, len(text))
+    anchor = Anchor(0, 0, len(text), line=1 if part.record is None else None)
+    about = part.record, part.title, (), "", part.metadata
+    return [Layout.of(Passage("", text, (segment,), (anchor,), *about))]
 
 
 def _pieces(passage: Passage) -> Iterator[str | Segment]:
     """Yield segments and the text around them, punctuated like the prose that the reader knows."""
     n_headings = sum(segment.kind is Kind.HEADING for segment in passage.segments)
-    for added in (*passage.section[: -n_headings or None], passage.caption):
+    title = "" if passage.title in passage.section else passage.title
+    for added in (title, *passage.section[: -n_headings or None], passage.caption):
         if added and not passage.text.startswith(added):
             yield added + _full_stop(added[-1])
     for segment, following in zip_longest(passage.segments, passage.segments[1:]):
@@ -89,7 +90,7 @@ def _pieces(passage: Passage) -> Iterator[str | Segment]:
             yield ", "
         elif segment.kind is Kind.FIELD and following and following.label and not segment.label:
             yield ": "
-        else:
+        elif following or segment.kind is not Kind.PARAGRAPH:
             yield _full_stop(passage.text[segment.end - 1])
 
 

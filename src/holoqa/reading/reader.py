@@ -11,10 +11,11 @@ from pathlib import Path
 from typing import Any, Self
 
 from holoqa.errors import HoloQAError
+from holoqa.formats.document import Document, identified
 from holoqa.reading.answer import Answer
 from holoqa.reading.batch import Batch, Encoded
-from holoqa.reading.choice import check_choice, check_count, choose
-from holoqa.reading.layout import Layout, lay_out_context
+from holoqa.reading.choice import check_choice, check_count, choose, distinct
+from holoqa.reading.layout import Layout, lay_out
 from holoqa.reading.model import Model
 from holoqa.reading.spans import Reading, ranked_spans
 from holoqa.reading.windows import windows
@@ -106,12 +107,9 @@ class Reader:
             asked[pair[1]].append((pair[0], results[-1]))
 
         def read(text: str) -> None:
-            passages = [(self.annotate(layout.text), layout) for layout in lay_out_context(text)]
+            passages = self._passages([Document(text)])
             for question, result in asked[text]:
-                given = (word for context, _ in passages for word in context.tokens.lowered)
-                meant = self.annotate_question(question, given)
-                each = [self.rank(meant, *passage, max_answer_tokens) for passage in passages]
-                ranked = heapq.merge(*each, key=lambda answer: -answer.score)
+                ranked = self._rank_all(question, passages, max_answer_tokens)
                 result += choose(ranked, top_k, min_score, self.threshold)
 
         if len(asked) == 1:
@@ -122,6 +120,35 @@ class Reader:
             with ThreadPoolExecutor(min(os.process_cpu_count() or 1, _MAX_THREADS)) as pool:
                 list(pool.map(read, asked))
         return results
+
+    def ask_documents(
+        self,
+        question: str,
+        documents: Iterable[Document | str],
+        top_k: int = 1,
+        *,
+        min_score: float | None = None,
+    ) -> list[Answer]:
+        """Read all of ``documents``, such as a retriever's hits, and :meth:`ask` them as one."""
+        check_choice(top_k, min_score)
+        check_question(question)
+        ranked = self._rank_all(question, self._passages(identified(documents)))
+        return choose(distinct(ranked), top_k, min_score, self.threshold)
+
+    def _passages(self, documents: Iterable[Document]) -> list[tuple[Annotated, Layout]]:
+        layouts = (layout for document in documents for layout in lay_out(document))
+        return [(self.annotate(layout.text), layout) for layout in layouts]
+
+    def _rank_all(
+        self,
+        question: str,
+        passages: list[tuple[Annotated, Layout]],
+        max_answer_tokens: int | None = None,
+    ) -> Iterator[Answer]:
+        given = (word for context, _ in passages for word in context.tokens.lowered)
+        meant = self.annotate_question(question, given)
+        each = [self.rank(meant, *passage, max_answer_tokens) for passage in passages]
+        return heapq.merge(*each, key=lambda answer: -answer.score)
 
     def annotate(self, text: str) -> Annotated:
         """Tokenise, tag and encode ``text``."""

@@ -1,9 +1,10 @@
 """The document model: every format is read as the blocks that a person sees."""
 
+import dataclasses
 from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum, auto
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 
 class Kind(StrEnum):
@@ -72,6 +73,7 @@ class Part:
     :param source: The text that offsets count in. Without one they count in the blocks' texts,
         joined by blank lines, from the start of each page.
     :param verbatim: Whether each block is a slice of ``source``, as each passage then is.
+    :param metadata: A record's other fields.
     """
 
     blocks: Iterable[Block]
@@ -79,6 +81,7 @@ class Part:
     record: str | None = None
     source: str | None = None
     verbatim: bool = False
+    metadata: dict[str, Any] = dataclasses.field(default_factory=dict)
 
 
 def field(label: str, value: str, page: int | None = None) -> Block:

@@ -5,11 +5,9 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
 from itertools import pairwise
 from operator import attrgetter
-from pathlib import PurePath
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from holoqa.text.blocks import Anchor, Block, Cell, Kind, Part
 from holoqa.text.sentences import Span, iter_sentences
@@ -43,7 +41,7 @@ class Passage:
     :param segments: The stretches of ``text`` that may hold an answer, in order.
     :param anchors: The way from ``text`` back to the document.
     :param record: The id of a record in a corpus.
-    :param title: The document's own, or else its file's name.
+    :param title: The document's own, if it has one.
     :param section: The headings above it, outermost first.
     :param caption: Its table's caption, its list's lead-in or its term, if that is not in ``text``.
     """
@@ -56,11 +54,14 @@ class Passage:
     title: str
     section: tuple[str, ...]
     caption: str
+    metadata: dict[str, Any] = field(hash=False)
 
     @property
     def source(self) -> str:
-        """The path, with ``#id`` after it for a record."""
-        return self.path if self.record is None else f"{self.path}#{self.record}"
+        """The path, with ``#id`` after it for a record; or the id alone, if there is no file."""
+        if self.record is None:
+            return self.path
+        return f"{self.path}#{self.record}" if self.path else self.record
 
     @property
     def start(self) -> int:
@@ -84,23 +85,16 @@ class Passage:
 
 def split_passages(part: Part, path: str = "") -> Iterator[Passage]:
     """Yield passages of at most ``MAX_CHARACTERS``, in order. Every block is in one or more."""
-    title = part.title[:_ADDED_CHARACTERS] or (document_name(path) if part.record is None else "")
+    title = _shortened(part.title)
     cursor = _Cursor(part)
     for group in _groups(part.blocks):
         text, segments, anchors = _join(group.blocks, part, cursor)
-        about = part.record, title, group.section, group.caption
+        about = part.record, title, group.section, group.caption, part.metadata
         if len(text) <= MAX_CHARACTERS:
             yield Passage(path, text, (*segments,), (*anchors,), *about)
         else:
             for piece in _divide(text, segments, anchors):
                 yield Passage(path, *piece, *about)
-
-
-@lru_cache(maxsize=256)
-def document_name(path: str) -> str:
-    """Return a file's name without its suffix, or its folder's if it stands for the folder."""
-    file = PurePath(path)
-    return file.parent.name if file.stem.lower() in ("index", "_index", "readme") else file.stem
 
 
 @dataclass(slots=True)
