@@ -14,7 +14,7 @@ from holoqa.cli.output import printable
 from holoqa.errors import HoloQAError
 
 _SECTIONS = {
-    "Answering": ("ask", "serve", "index", "inspect"),
+    "Answering": ("ask", "extract", "serve", "mcp", "index", "inspect"),
     "Data and training": ("check", "split", "train", "predict", "evaluate", "download"),
     "The paper": ("analyze", "reproduce", "export"),
 }

@@ -3,13 +3,14 @@
 import heapq
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Self
 
 from holoqa.documents.bm25 import respell_codes
+from holoqa.documents.extraction import MIN_SCORE, Row, as_row, columns
 from holoqa.documents.filters import Where
 from holoqa.documents.retriever import MemoryRetriever, Retriever
 from holoqa.documents.scoring import Scoring
@@ -19,7 +20,7 @@ from holoqa.formats.document import Document
 from holoqa.reading.answer import Answer
 from holoqa.reading.choice import check_choice, check_count, choose, distinct
 from holoqa.reading.layout import Layout
-from holoqa.reading.reader import Annotated, Reader
+from holoqa.reading.reader import Annotated, Reader, map_in_threads
 from holoqa.text.checks import check_question
 from holoqa.text.passages import Passage
 from holoqa.text.tokeniser import tokenise
@@ -119,6 +120,35 @@ class Collection:
         check_question(question)
         hits = self._retriever.search(question, max(top_k, _N_SEARCHED), where)
         return sorted(hits, key=self._ceiling, reverse=True)[:top_k]
+
+    def extract(
+        self,
+        fields: Mapping[str, str],
+        *,
+        min_score: float | None = None,
+        where: Where | None = None,
+    ) -> Iterator[Row]:
+        """Ask each document every ``{name: question}``, on all cores, and yield a row for each.
+
+        :param min_score: The score below which a field is ``None``; by default at least 0.5.
+        """
+        columns(fields)
+        check_choice(1, min_score)
+        threshold = max(self.threshold, MIN_SCORE) if min_score is None else min_score
+        self.refresh()
+        index = self._retriever.index
+
+        def best(question: str, source: str) -> Answer | None:
+            hits = index.search_source(question, N_READ, source)
+            hopeful = [hit for hit in hits if self._ceiling(hit) >= threshold]
+            answer = next(self._rank(question, hopeful), None)
+            return answer if answer and answer.score >= threshold else None
+
+        def row(source: str) -> Row:
+            return as_row(source, {name: best(asked, source) for name, asked in fields.items()})
+
+        # A document in memory has its row even if it is blank, and so has no passage.
+        return map_in_threads(row, index.sources(where) if where or self.roots else self.sources)
 
     def _ceiling(self, hit: Hit) -> float:
         """Return what an answer from ``hit`` would score if the reader were certain of it."""

@@ -23,7 +23,7 @@ import tantivy
 from holoqa.documents.bm25 import ANALYSER, ANALYSER_NAME
 from holoqa.documents.conversion import decode_passage, encode_passage
 from holoqa.documents.filters import FIELDS, Where, filter_terms, source_query, where_query
-from holoqa.documents.search import FIELD, Hit, indexed_text, search
+from holoqa.documents.search import FIELD, Hit, count_matches, indexed_text, search
 from holoqa.errors import HoloQAError
 from holoqa.text.passages import Passage
 
@@ -96,7 +96,7 @@ class Index:
         return (source for source, _ in groupby(self._load(one).source for one in addresses))
 
     def _addresses(self, query: tantivy.Query) -> list[tantivy.DocAddress]:
-        hits = self._searcher.search(query, self._searcher.search(query, 1).count + 1).hits
+        hits = self._searcher.search(query, count_matches(self._searcher, query) + 1).hits
         return sorted((address for _, address in hits), key=attrgetter("segment_ord", "doc"))
 
     def _load(self, address: tantivy.DocAddress) -> Passage:

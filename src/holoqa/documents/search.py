@@ -68,7 +68,7 @@ def search(
     total = searcher.num_docs + _PRIOR_PASSAGES
     idf = {term: math.log(total / (count + 1)) for term, count in counts.items()}
     words = any_of(counts if among else _selective(counts), schema, FIELD)
-    is_few = few and (searcher.search(among, 1).count if among else searcher.num_docs) <= few
+    is_few = few and (count_matches(searcher, among) if among else searcher.num_docs) <= few
     query = words
     if among or is_few:
         allowed = Query.const_score_query(among or Query.all_query(), 0)
@@ -84,6 +84,11 @@ def search(
         if len(hits) == limit:
             break
     return list(hits.values())
+
+
+def count_matches(searcher: tantivy.Searcher, query: Query) -> int:
+    """Return how many passages match ``query``."""
+    return searcher.search(query, 1).count  # type: ignore[attr-defined]
 
 
 def _selective(counts: dict[str, int]) -> list[str]:

@@ -4,7 +4,7 @@ import heapq
 import os
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from operator import itemgetter
 from pathlib import Path
@@ -115,10 +115,7 @@ class Reader:
         if len(asked) == 1:
             read(*asked)
         else:
-            from concurrent.futures import ThreadPoolExecutor  # a single question starts sooner
-
-            with ThreadPoolExecutor(min(os.process_cpu_count() or 1, _MAX_THREADS)) as pool:
-                list(pool.map(read, asked))
+            list(map_in_threads(read, asked))
         return results
 
     def ask_documents(
@@ -219,3 +216,14 @@ class Reader:
             for low, high in segments
         ]
         return Reading(window, start[0], end[0], answerable.item(), inside)
+
+
+def map_in_threads[Item, Result](
+    read: Callable[[Item], Result], items: Iterable[Item]
+) -> Iterator[Result]:
+    """Yield ``read`` of each item in order, working on several cores and only a little ahead."""
+    from concurrent.futures import ThreadPoolExecutor  # a single question starts sooner
+
+    n_threads = min(os.process_cpu_count() or 1, _MAX_THREADS)
+    with ThreadPoolExecutor(n_threads) as pool:
+        yield from pool.map(read, items, buffersize=8 * n_threads)

@@ -93,8 +93,8 @@ def split_passages(part: Part, path: str = "") -> Iterator[Passage]:
         if len(text) <= MAX_CHARACTERS:
             yield Passage(path, text, (*segments,), (*anchors,), *about)
         else:
-            for piece in _divide(text, segments, anchors):
-                yield Passage(path, *piece, *about)
+            for piece, own_segments, own_anchors in _divide(text, segments, anchors):
+                yield Passage(path, piece, own_segments, own_anchors, *about)
 
 
 @dataclass(slots=True)
