@@ -36,6 +36,12 @@ MAX_TOP_K = 100
 MAX_BATCH_ANSWERS = 100_000
 """The most answers in one HTTP reply."""
 
+MAX_REPLY_BYTES = 50_000_000
+"""The most that the answers in one HTTP reply may take, with their passages."""
+
+MAX_GLOBS_CHARACTERS = 4_000
+"""The most characters in the globs of one HTTP request's filter."""
+
 MAX_TAGGED_CHARACTERS = 100_000
 """The longest text whose tokens are listed over HTTP."""
 
