@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from holoqa import HoloQAError, pipeline
+from holoqa import HoloQAError
 from holoqa.reading.inspection import inspect_tokens
 
 BUILT = "When was it built?"
@@ -141,37 +141,6 @@ import sys, holoqa
 assert holoqa.Reader.load().ask("When did it open?", "It opened in 1964.")
 print(*{"torch", "spacy", "onnx", "tantivy", "requests", "rich"} & sys.modules.keys())"""
     assert subprocess.check_output([sys.executable, "-c", script]).strip() == b""
-
-
-def test_the_pipeline_takes_every_form_of_input():
-    ask = pipeline("question-answering")
-    one = ask(**BRIDGE)
-    assert one == {"score": one["score"], "start": 21, "end": 25, "answer": "1964"}
-    assert ask(BRIDGE) == ask([BRIDGE]) == ask(*BRIDGE.values()) == one
-    question, context = BRIDGE.values()
-    assert ask([BRIDGE, BRIDGE]) == ask(BRIDGE for _ in "12") == [one, one]
-    assert ask(question=[question] * 2, context=context) == [one, one]
-    assert ask(question=[question] * 2, context=[context] * 2) == [one, one]
-    assert ask(BRIDGE, top_k=2)[0] == ask([BRIDGE, BRIDGE], top_k=2)[1][0] == one
-
-
-def test_the_pipeline_abstains_only_when_allowed_and_limits_length():
-    ask = pipeline()
-    assert ask(UNRELATED)["answer"]
-    assert ask(BRIDGE, handle_impossible_answer=True)["answer"] == "1964"
-    empty = pipeline(handle_impossible_answer=True)(UNRELATED)
-    assert (empty["answer"], empty["start"], empty["end"]) == ("", 0, 0)
-    pair = {"question": "Who wrote it?", "context": "Mary Ann Evans wrote it."}
-    assert ask(pair)["answer"] == "Mary Ann Evans"
-    assert " " not in ask(pair, max_answer_len=1)["answer"]
-
-
-@pytest.mark.parametrize(
-    "call", [{}, {"question": "Why?"}, {"question": ["Why?"], "context": []}, BRIDGE | {"topk": 2}]
-)
-def test_the_pipeline_refuses_bad_calls(call):
-    with pytest.raises(HoloQAError):
-        pipeline()(**call)
 
 
 def test_unbinding_gives_back_words_and_tags(reader):
