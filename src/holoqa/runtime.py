@@ -12,6 +12,8 @@ def open_session(content: bytes, optimised: Path | None = None) -> onnxruntime.I
 
     :param optimised: Where to write the graph with its steps fused, in which form it loads sooner.
     """
+    # The variable that holoqa sets comes too late if the user's program imported this first.
+    onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     options.enable_mem_pattern = False  # it is planned anew for every input length
