@@ -41,5 +41,5 @@ benchmark-tools: .venv/.test
 	@touch $@
 
 .venv/.test: .venv/.core
-	$(PIP) --group test --editable ".[train,spacy,report,serve]"
+	$(PIP) --group test --editable ".[train,spacy,report,serve,mcp]"
 	@touch $@
