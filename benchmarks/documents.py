@@ -2,17 +2,22 @@
 
 import json
 import os
+import time
 from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
+import numpy as np
 import typer
 
 from holoqa import Collection, Reader
+from holoqa.datasets.examples import Question
 from holoqa.datasets.files import read_questions
 from holoqa.datasets.metrics import f1
-from holoqa.evaluation import RIGHT_F1, CollectionScores, Result, judge
+from holoqa.evaluation import RECALL_DEPTH, RIGHT_F1, CollectionScores, Result, holds_answer, judge
+from holoqa.reading.layout import Layout
 
 COLUMNS = {
     "f1": "F1",
@@ -35,13 +40,48 @@ def print_table(heading: str, groups: dict[str, list[Result]]) -> None:
         print(f"| {name} | {scores.total} | {' | '.join(cells)} |")
 
 
-def main(folders: Path, model: Path | None = None, misses: bool = False) -> None:
+def race(
+    collection: Collection, questions: list[Question], n_threads: int
+) -> dict[str, list[tuple[Result, float, float]]]:
+    """Return each system's result, score and seconds for each question, on the same passages."""
+    from peer import Stack
+
+    passages = [one for source in collection.sources for one in collection.passages(source)]
+    stack = Stack([Layout.of(passage).text for passage in passages], n_threads)
+    ours, theirs = [], []
+    for question in questions:
+        began = time.perf_counter()
+        scores = [answer.score for answer in collection.ask(question.text, min_score=0)]
+        seconds = time.perf_counter() - began
+        ours.append((judge(collection, question), max(scores, default=0), seconds))
+    for question in questions:
+        began = time.perf_counter()
+        answer, score, ranked = stack.ask(question.text)
+        seconds = time.perf_counter() - began
+        retrieved = any(holds_answer(passages[at], question) for at in ranked[:RECALL_DEPTH])
+        theirs.append((Result(question, answer, True, retrieved), score, seconds))
+    return {"holoqa": ours, f"Stack, {n_threads} thread(s)": theirs}
+
+
+def print_race(outcomes: dict[str, list[tuple[Result, float, float]]]) -> None:
+    """Compare the systems, each with the threshold that refuses 80% of unanswerable questions."""
+    groups = {}
+    for name, rows in outcomes.items():
+        threshold = np.quantile([score for one, score, _ in rows if not one.question.answers], 0.8)
+        label = f"{name}, {1000 * np.mean([seconds for *_, seconds in rows]):.1f} ms"
+        groups[label] = [replace(one, answered=score > threshold) for one, score, _ in rows]
+    print_table("System", groups)
+
+
+def main(
+    folders: Path, model: Path | None = None, misses: bool = False, with_peer: bool = False
+) -> None:
     """Ask each FOLDERS/NAME/docs the questions in FOLDERS/NAME/questions.jsonl."""
-    reader = Reader.load(model)
+    reader, files = Reader.load(model), sorted(folders.glob("*/questions.jsonl"))
     by_folder: dict[str, list[Result]] = {}
     by_kind: dict[str, list[Result]] = defaultdict(list)
     with TemporaryDirectory() as cache, patch.dict(os.environ, HOLOQA_CACHE=cache):
-        for file in sorted(folders.glob("*/questions.jsonl")):
+        for file in files:
             collection = Collection.open(file.with_name("docs"), reader=reader)
             results = [judge(collection, question) for question in read_questions(file)]
             by_folder[file.parent.name] = results
@@ -54,6 +94,14 @@ def main(folders: Path, model: Path | None = None, misses: bool = False) -> None
             print(result)
     print_table("Folder", by_folder | {"all": everything})
     print_table("Kind", dict(sorted(by_kind.items())))
+    if with_peer:
+        outcomes = defaultdict(list)
+        for file in files:
+            collection = Collection.open(file.with_name("docs"), reader=reader)  # nothing tagged
+            raced = race(collection, read_questions(file), os.process_cpu_count() or 1)
+            for name, rows in raced.items():
+                outcomes[name] += rows
+        print_race(outcomes)
 
 
 if __name__ == "__main__":

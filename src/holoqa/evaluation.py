@@ -131,11 +131,12 @@ def judge(collection: Collection, question: Question, min_score: float | None = 
         question,
         answer="".join(answer.answer for answer in answers),
         answered=any(answer.score >= threshold for answer in answers),
-        retrieved=any(_answers(hit.passage, question) for hit in hits),
+        retrieved=any(holds_answer(hit.passage, question) for hit in hits),
     )
 
 
-def _answers(passage: Passage, question: Question) -> bool:
+def holds_answer(passage: Passage, question: Question) -> bool:
+    """Say whether ``passage`` has a right answer in it, and is from the right file."""
     found, wanted = (f"/{path}".replace("\\", "/") for path in (passage.source, question.source))
     is_source = not question.source or found.endswith(wanted.replace("/./", "/"))
     return is_source and contains(passage.text, question.answers)
