@@ -72,10 +72,15 @@ def _read_as_windows_1252(error: UnicodeError) -> tuple[str, int]:
 codecs.register_error(__name__, _read_as_windows_1252)
 
 
-def read_text(path: Path) -> str:
-    """Return a file's text, with its line endings untouched."""
+def read_bytes(path: Path) -> bytes:
+    """Return the whole of a document, unpacked."""
     limit = MAX_DOCUMENT_BYTES
-    text = decode(b"".join(read_blocks(path, max_file_bytes=limit, max_decompressed_bytes=limit)))
+    return b"".join(read_blocks(path, max_file_bytes=limit, max_decompressed_bytes=limit))
+
+
+def read_text(path: Path) -> str:
+    """Return a document's text, with its line endings untouched."""
+    text = decode(read_bytes(path))
     sample = text[:_SAMPLE_CHARACTERS]
     if len(_CONTROL.findall(sample)) > _MAX_CONTROL_SHARE * len(sample):
         raise HoloQAError("binary, or UTF-16 without a byte-order mark")

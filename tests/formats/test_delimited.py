@@ -73,6 +73,22 @@ def test_cells_are_what_was_written_and_lead_back_to_it(tmp_path, seed):
         assert place.line == source.count("\n", 0, place.start) + 1
 
 
+@pytest.mark.parametrize(
+    "content",
+    [
+        "Boat,Price,Note\nTern,1,200,sold\nAuk,900,new\n",
+        "Boat,Price,Note\nTern,1,200,\nAuk,900,new\n",
+        "Boat,Price,Note\nAuk,900,new,\nTern,1,200,,\n",
+        "Fleet\nBoat,Price,Note\nTern,1,200,sold\nSkua,2,400,sold\nAuk,900,new\n",
+        "Boat,Price,Note\nTern, the old, blue,ask,sold, twice\nAuk,900,new\n",
+    ],
+)
+def test_a_row_with_a_stray_separator_is_kept_without_labels(tmp_path, content):
+    passages = read(tmp_path / "a.csv", content)
+    assert rows(passages) == [{"Boat": "Auk", "Price": "900", "Note": "new"}]
+    assert any("Tern" in passage.text for passage in passages)
+
+
 def test_an_unclosed_quote_is_refused_with_its_line(tmp_path):
     with pytest.raises(HoloQAError, match="line 3: quotes"):
         read(tmp_path / "a.csv", 'Boat,Crew\nTern,4\n"Skua,5\nAuk,2\n')

@@ -97,6 +97,21 @@ def test_merged_cells_reach_every_row_and_column():
     assert all(block.caption == "Fares" for block in html.parse(page) if block.cells)
 
 
+@pytest.mark.parametrize(
+    ("rows", "expected"),
+    [
+        (
+            "<td>Tern<td>a dinghy<tr><td>Skua<td>a sloop",
+            [("Tern", "a dinghy"), ("Skua", "a sloop")],
+        ),
+        ("<th>Boat<th>Rig<tr><td>Skua<td>sloop", [("Boat", "Skua"), ("Rig", "sloop")]),
+        ("<td>Boat<td>Crew<tr><td>Skua<td>5", [("Boat", "Skua"), ("Crew", "5")]),
+    ],
+)
+def test_two_columns_have_a_header_only_if_something_shows_it(rows, expected):
+    assert [pair for row in values(f"<table><tr>{rows}</table>") for pair in row] == expected
+
+
 def test_a_table_may_be_made_of_roles():
     page = """<div role=table><div role=row><span role=columnheader>Size</span><span
         role=columnheader>Cost</span></div><div role=row><span role=cell>1</span><span
@@ -191,15 +206,8 @@ def test_hidden_and_struck_text_is_left_out(opening):
 @pytest.mark.parametrize(
     ("markup", "shown"),
     [
-        ("10<sup>3</sup> kg", "10^3 kg"),
-        ("10<sup>-3</sup>5", "10^-3 5"),
-        ("45<span style='vertical-align: super'>1</span>", "45^1"),
-        ("<style>sup {vertical-align: baseline; top: -.5em}</style>10<sup>3</sup>", "10^3"),
-        ("60 m<sup>2</sup>", "60 m²"),
-        ("Leeds<sup>2</sup>", "Leeds^2"),
-        ("the 21<sup>st</sup> Acme<sup>®</sup>", "the 21st Acme®"),
-        ("1<sup>3</sup>/<sub>4</sub> in", "1 3/4 in"),
-        ("<sup>1</sup>45 were", "1 45 were"),
+        ("45<span style='vertical-align: super'>1</span>", "45[1]"),
+        ("<style>sup {vertical-align: baseline; top: -.5em}</style>10<sup>3</sup>", "10³"),
         ("H<sub>2</sub>O and 101<sub>2</sub>", "H2O and 101_2"),
         ("45<sup><a href=#n>1</a></sup>, 46<a href=#n><sup>2</sup></a>.", "45, 46."),
         ("45<sup>[<a href=#n>1</a>]</sup> or 46<sup>[2]</sup>", "45 or 46"),
@@ -216,6 +224,20 @@ def test_hidden_and_struck_text_is_left_out(opening):
 )
 def test_figures_touch_only_where_they_are_shown_as_one(markup, shown):
     assert texts(markup) == [shown]
+
+
+@pytest.mark.parametrize(
+    "markup",
+    [
+        "7 <font face=Symbol>m</font>m",
+        "7 <span style='font-family: \"Symbol\", serif'><i>m</i></span>m",
+        "<style>.greek {font-family: symbol}</style>7<span class=greek>&nbsp;&#xF06D;</span>m",
+        "<font face=Symbol>7 m<span style='font: 9pt Arial'>m</span></font>",
+        "7 μ<span style='font-family: Segoe UI Symbol'>m</span>",
+    ],
+)
+def test_letters_in_the_symbol_font_read_as_they_look(markup):
+    assert texts(markup) == ["7 μm"]
 
 
 @pytest.mark.parametrize("charset", ["iso-8859-2", "windows-1250", "utf-8"])

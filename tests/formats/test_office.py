@@ -1,5 +1,6 @@
 import io
 import random
+import re
 import socket
 import zipfile
 from datetime import datetime, timedelta
@@ -198,11 +199,47 @@ def test_files_embedded_in_word_are_read_in_place(read):
     inner, document = docx.Document(), docx.Document()
     inner.add_paragraph("Three.")
     files = {"a.html": b"<p>One.", "a.rtf": rb"{\rtf1 Two.\par}", "a.docx": saved(inner)}
-    last = document.add_paragraph("Four.")
+    files["a.mht"] = b"Content-Type: text/html\n\n<p>Four."
+    last = document.add_paragraph("Five.")
     for name, content in files.items():
         link = attach(document, name, content, RELATIONSHIP_TYPE.A_F_CHUNK)
         last._p.addprevious(parse_xml(f'<w:altChunk {NAMESPACES} r:id="{link}"/>'))
-    assert texts(read(document)) == ["One.", "Two.", "Three.", "Four."]
+    assert texts(read(document)) == ["One.", "Two.", "Three.", "Four.", "Five."]
+
+
+def test_a_link_to_a_missing_part_is_passed_over(read):
+    document = docx.Document()
+    document.add_paragraph("Moor here.")
+    parts = unzipped(saved(document))
+    link = f'<Relationship Id="x" Type="{RELATIONSHIP_TYPE.IMAGE}" Target="gone.png"/></Rel'
+    name = "word/_rels/document.xml.rels"
+    parts[name] = parts[name].replace(b"</Rel", link.encode())
+    assert texts(read(zipped(parts))) == ["Moor here."]
+
+
+def test_a_strict_word_file_reads_as_a_transitional_one(read):
+    document = docx.Document()
+    document.add_heading("Fees", 1)
+    fill(document.add_paragraph(), run("Pay 615") + up("2") + run(" not", "<w:vanish/>"))
+    pattern = rb"schemas\.openxmlformats\.org/(wordprocessingml|officeDocument)/2006/"
+    parts = {
+        name: re.sub(pattern, rb"purl.oclc.org/ooxml/\1/", content)
+        for name, content in unzipped(saved(document)).items()
+    }
+    assert texts(read(zipped(parts))) == ["Fees", "Pay 615[2]"]
+
+
+@pytest.mark.parametrize(
+    ("style", "labels"), [("lowerLetter", "a. b."), ("upperRoman", "I. II."), ("decimal", "1. 2.")]
+)
+def test_word_items_have_the_numerals_that_are_shown(read, style, labels):
+    document = docx.Document()
+    for item in ("Moor.", "Pay."):
+        document.add_paragraph(item, "List Number")
+    parts = unzipped(saved(document))
+    name = "word/numbering.xml"
+    parts[name] = parts[name].replace(b'"decimal"', f'"{style}"'.encode())
+    assert [text.split()[0] for text in texts(read(zipped(parts)))] == labels.split()
 
 
 MOMENT = datetime(2031, 3, 4, 15, 6, 7, 250_000)
@@ -361,14 +398,14 @@ BOOK = {
     '<item id="2" href="a.html"/><item id="3" href="a.html" properties="nav"/>'
     '<itemref idref="3"/><itemref idref="1"/><itemref idref="2"/></package>',
     "b/z z.html": '<link rel="stylesheet" href="s.css"/><p>First.</p><p class="x">Secret.</p>',
-    "b/a.html": "<p>Second.</p>",
+    "b/a.html": "<p>Second, 7 <font face=Symbol>m</font>m.</p>",
     "b/s.css": ".x { display: none }",
 }
 
 
 def test_a_book_is_read_in_its_own_order_with_its_styles(read):
     passages = read(zipped(BOOK), "epub")
-    assert (texts(passages), passages[0].title) == (["First.", "Second."], "Tides")
+    assert (texts(passages), passages[0].title) == (["First.", "Second, 7 μm."], "Tides")
 
 
 def word_with(body):

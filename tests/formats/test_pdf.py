@@ -144,6 +144,29 @@ def test_headings_are_ranked_and_lists_nest(blocks):
     ]
 
 
+@pytest.mark.parametrize(
+    ("front", "body", "expected"),
+    [
+        ({"Revisions": 20, "CONTENTS": 20}, {"Fares": 14}, ["Fares"]),
+        ({"Second Draft": 20}, {"1. Fares": 14, "1.1 Dogs": 12}, ["1. Fares", "1.1 Dogs"]),
+        ({"Contents": 20}, {"1. Fares": 14, "Appendix": 20}, ["Appendix"]),
+        (
+            {"Part One": 20},
+            {"1. Fares": 14, "Part Two": 20, "2. Dogs": 14},
+            ["Part Two", "2. Dogs"],
+        ),
+    ],
+)
+def test_front_matter_holds_no_section_but_the_title_does(path, front, body, expected):
+    headings = {"Ferries": 30} | front | body
+    prose = lines(*textwrap.wrap(PROSE, 60), y=500)
+    path.write_bytes(build(*(text(72, 540, one, size) + prose for one, size in headings.items())))
+    sections = [passage.section for passage in read_passages(str(path))]
+    assert sections[-1] == ("Ferries", *expected)
+    first = next(section for section in sections if section[-1] in body)
+    assert len(first) == 2 + ("Part One" in front)
+
+
 def test_a_heading_that_is_drawn_last_still_comes_first(texts):
     page = lines(*textwrap.wrap(PROSE, 60)) + text(72, 710, "Ferries", size=20)
     assert texts(page) == ["Ferries", PROSE]
@@ -183,6 +206,7 @@ def test_a_tables_row_numbers_are_kept(blocks):
         ("It covers 40 m", "2", " in all.", "It covers 40 m² in all."),
         ("Odds of 10", "-6", " a year.", "Odds of 10⁻⁶ a year."),
         ("A bolt of 2", "3", "/4 inches.", "A bolt of 2 3/4 inches."),
+        ("It pumps 9 m", "3", "/h at most.", "It pumps 9 m³/h at most."),
         ("On the 4", "th", " of May.", "On the 4th of May."),
     ],
 )
@@ -193,6 +217,16 @@ def test_raised_numbers_do_not_join_the_text(texts, before, raised, after, expec
     assert texts(text(72, 680, before) + (rest + mark if is_drawn_last else mark + rest)) == [
         expected
     ]
+
+
+def test_a_fraction_after_a_word_is_no_footnote(texts):
+    page = text(72, 680, "A bolt of") + text(132, 684, "3", size=6) + text(135.6, 680, "/4 inch.")
+    assert texts(page) == ["A bolt of 3/4 inch."]
+
+
+def test_a_lowered_number_does_not_join_the_one_before_it(texts):
+    page = text(72, 680, "Set it to 101") + text(150, 678, "2", size=6) + text(154, 680, " first.")
+    assert texts(page) == ["Set it to 101_2 first."]
 
 
 @pytest.mark.parametrize(

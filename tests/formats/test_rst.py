@@ -58,7 +58,7 @@ def test_structure_is_kept_and_marks_are_not(blocks):
         (Kind.HEADING, 2, "Steps"),
         (Kind.ITEM, 1, "b. One"),
         (Kind.ITEM, 2, "--two"),
-        (Kind.FIELD, 0, "Size: 10^3"),
+        (Kind.FIELD, 0, "Size: 10³"),
         (Kind.FIELD, 0, "-a, --all: Every file."),
         (Kind.PARAGRAPH, 0, "A note."),
     ]

@@ -12,8 +12,8 @@ from typing import Any
 
 from holoqa.decoding import read_text
 from holoqa.errors import HoloQAError
-from holoqa.formats.grids import GridCell, check_cell_count
 from holoqa.formats.tables import table_blocks
+from holoqa.formats.tables.grids import GridCell, check_cell_count
 from holoqa.limits import MAX_DECOMPRESSED_BYTES
 from holoqa.text.blocks import Anchor, Part
 
@@ -33,7 +33,7 @@ def read(path: Path) -> Iterator[Part]:
     declared = _DECLARATION.match(text)
     start = declared.end() if declared else 0
     separator = declared[1] if declared else _separator(text, path.suffix.lower() == ".tsv")
-    yield Part(table_blocks(_grid(text, start, separator)), source=text)
+    yield Part(table_blocks(_grid(text, start, separator), is_delimited=True), source=text)
 
 
 def _separator(text: str, is_tsv: bool) -> str:

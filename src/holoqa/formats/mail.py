@@ -16,7 +16,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from holoqa.decoding import decode, read_blocks
+from holoqa.decoding import decode, read_bytes
 from holoqa.errors import HoloQAError
 from holoqa.formats import html, plain
 from holoqa.limits import MAX_DOCUMENT_BYTES, MAX_MAIL_HEADER_CHARACTERS, MAX_MAIL_NESTING
@@ -66,16 +66,18 @@ def read(path: Path) -> Iterator[Part]:
                 message = _parse(_ESCAPED_FROM.sub(b"", box.get_bytes(key)))
                 yield Part(_blocks(message, 1), _header(message, "Subject"), str(number))
         return
-    limit = MAX_DOCUMENT_BYTES
-    message = _parse(
-        b"".join(read_blocks(path, max_file_bytes=limit, max_decompressed_bytes=limit))
-    )
+    message = _parse(read_bytes(path))
     if not message.keys():
         raise HoloQAError("not an e-mail message: it has no headers")
     if message.get_content_type() in _ENCRYPTED:
         raise HoloQAError("encrypted, or sealed with S/MIME")
     is_page = path.suffix.lower() in (".mht", ".mhtml")
     yield Part(_body(message, 0) if is_page else _blocks(message, 1), _header(message, "Subject"))
+
+
+def parse_page(data: bytes) -> Iterator[Block]:
+    """Yield the blocks of a web page that was saved as a message."""
+    return _body(_parse(data), 0)
 
 
 def _parse(data: bytes) -> Message:

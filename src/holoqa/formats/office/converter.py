@@ -14,8 +14,9 @@ from string import ascii_lowercase
 import anydoc
 
 from holoqa.errors import HoloQAError
+from holoqa.formats.conventions import typed_blocks
+from holoqa.formats.lists import check_box, roman
 from holoqa.formats.office.package import DAMAGED
-from holoqa.formats.office.paragraphs import typed_blocks
 from holoqa.formats.office.runs import BREAK, Run, shown_text
 from holoqa.formats.tables import GridCell, table_blocks
 from holoqa.limits import MAX_XML_NODES
@@ -24,8 +25,6 @@ from holoqa.text.blocks import Block, Kind, Part
 MARK = "\ufdd0"  # a code point that Unicode keeps for a program's own use
 _PAGE_MARK = re.compile(rf"{MARK}(\d{{1,9}}) ?(.*)", re.DOTALL)
 _PROSE = re.compile(r".{200,}\.", re.DOTALL)  # which is no heading, whatever its style
-_ROMAN_DIGITS = ("", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix")
-_ROMAN_PLACES = ("m??", "cdm", "xlc", "ivx")
 
 
 def page_mark(number: int, title: str = "") -> str:
@@ -108,7 +107,7 @@ class _Walker:
                 case "line_break":
                     yield Run("\n")
                 case "checkbox":
-                    yield Run("☒" if inline.checked else "☐")
+                    yield Run(check_box(bool(inline.checked)))
                 case "note_ref":
                     self._cited += self._notes.pop(inline.note_id or "", [])
                     yield Run(BREAK)
@@ -183,9 +182,6 @@ def _label(number: int, marker: str) -> str:
     if marker.endswith("alpha") and 0 < number < 1000:
         n_rounds, index = divmod(number - 1, len(ascii_lowercase))
         label = ascii_lowercase[index] * (n_rounds + 1)
-    elif marker.endswith("roman") and 0 < number < 4000:
-        label = "".join(
-            _ROMAN_DIGITS[int(digit)].translate(str.maketrans("ivx", letters))
-            for digit, letters in zip(f"{number:04}", _ROMAN_PLACES, strict=True)
-        )
+    elif marker.endswith("roman"):
+        label = roman(number)
     return f"{label.upper() if marker.startswith('upper') else label}."

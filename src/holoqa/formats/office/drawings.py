@@ -4,7 +4,8 @@ import re
 
 from holoqa.formats.office.number_formats import format_numbers
 from holoqa.formats.office.package import Element, Package, add, attribute, local_name
-from holoqa.formats.office.runs import BREAK, raised
+from holoqa.formats.office.runs import BREAK
+from holoqa.formats.typography import exponent
 
 _TERM = re.compile(rf"{BREAK}?[\w.]*|\([^()]*\)")
 _UNSEEN = ("del", "moveFrom")
@@ -27,7 +28,7 @@ def equation_text(element: Element | None) -> str:
         case "f":
             return f"{BREAK}{_term(part('num'))}/{_term(part('den'))}{BREAK}"
         case "sup" | "deg" if text := "".join(map(equation_text, element)):
-            return raised(text)
+            return exponent(text)
         case "sub" | "lim" if text := "".join(map(equation_text, element)):
             return f"_{_term(text)}{BREAK}"
         case "rad":

@@ -9,7 +9,7 @@ from lxml import etree
 from holoqa.errors import HoloQAError
 from holoqa.formats.office.converter import convert, page_mark, pages
 from holoqa.formats.office.package import Element, Package, add, attribute, remove, set_attribute
-from holoqa.formats.office.runs import in_font
+from holoqa.formats.symbol_fonts import in_font
 from holoqa.text.blocks import Part
 
 _FO, _OFFICE, _STYLE, _TEXT, _PRESENTATION = (

@@ -6,7 +6,7 @@ from typing import IO
 
 from holoqa.errors import HoloQAError
 from holoqa.formats.office.converter import convert
-from holoqa.formats.office.runs import in_font
+from holoqa.formats.symbol_fonts import in_font
 from holoqa.limits import MAX_RTF_BYTES
 from holoqa.text.blocks import Block, Part
 

@@ -12,11 +12,12 @@ from functools import cache
 from itertools import chain, product
 from typing import NamedTuple
 
-from holoqa.formats.grids import GridCell, check_cell_count
 from holoqa.formats.office.number_formats import BUILT_IN, GENERAL, format_numbers
 from holoqa.formats.office.package import Element, Package, attribute, is_on, is_set
-from holoqa.formats.office.runs import Run, in_font, shown_text
+from holoqa.formats.office.runs import Run, shown_text
+from holoqa.formats.symbol_fonts import in_font
 from holoqa.formats.tables import table_blocks
+from holoqa.formats.tables.grids import GridCell, check_cell_count
 from holoqa.limits import MAX_WORKBOOK_BYTES
 from holoqa.text.blocks import Block, Kind, Part
 

@@ -7,7 +7,7 @@ from lxml import etree
 from holoqa.formats.office.converter import convert, page_mark, pages
 from holoqa.formats.office.drawings import equation_text, mend_charts
 from holoqa.formats.office.package import Element, Package, add, attribute, is_set, remove
-from holoqa.formats.office.runs import in_font
+from holoqa.formats.symbol_fonts import in_font
 from holoqa.text.blocks import Part
 
 _DRAWING = "{http://schemas.openxmlformats.org/drawingml/2006/main}"

@@ -1,7 +1,5 @@
 """A Word document: its headers and footers, then its body with its notes."""
 
-import email
-import email.policy
 import io
 import re
 from collections.abc import Iterator
@@ -9,6 +7,7 @@ from itertools import takewhile
 
 from holoqa.decoding import decode
 from holoqa.formats import plain
+from holoqa.formats.lists import check_box
 from holoqa.formats.office import rtf
 from holoqa.formats.office.converter import MARK, convert
 from holoqa.formats.office.drawings import equation_text, mend_charts
@@ -22,7 +21,7 @@ from holoqa.formats.office.package import (
     remove,
     set_attribute,
 )
-from holoqa.formats.office.runs import in_font
+from holoqa.formats.symbol_fonts import in_font
 from holoqa.text.blocks import Block, Kind, Part
 
 _CONTENTS_STYLE = re.compile(r"(?i)toc (?:\d|heading)|table of figures")
@@ -155,7 +154,7 @@ def _form_value(field: Element) -> str:
     """Return what a check box or drop-down list shows. A text field holds its own text."""
     if (box := field.find("{*}checkBox")) is not None:
         state = box.find("{*}checked")
-        return "☒" if is_on(box.find("{*}default") if state is None else state) else "☐"
+        return check_box(is_on(box.find("{*}default") if state is None else state))
     entries = dict(enumerate(map(attribute, field.iterfind("{*}ddList/{*}listEntry"))))
     chosen, default = (
         attribute(field.find(f"{{*}}ddList/{{*}}{n}")) for n in ("result", "default")
@@ -230,7 +229,7 @@ def _attachments(package: Package) -> dict[str, list[Block]]:
 
 
 def _attachment(package: Package, name: str) -> Iterator[Block]:
-    from holoqa.formats import html
+    from holoqa.formats import html, mail  # slow to import, and seldom needed
 
     data = package.read(name)
     if data.startswith(b"PK"):
@@ -241,7 +240,6 @@ def _attachment(package: Package, name: str) -> Iterator[Block]:
     elif data.startswith(rtf.SIGNATURE):
         yield from rtf.parse(data)
     elif name.lower().endswith((".mht", ".mhtml")):
-        page = email.message_from_bytes(data, policy=email.policy.default).get_body()
-        yield from html.parse(page.get_content() if page else "")
+        yield from mail.parse_page(data)
     else:
         yield from (plain if name.lower().endswith(".txt") else html).parse(decode(data))

@@ -1,12 +1,18 @@
 """Tell headings, list items and captions among a document's regions, and make blocks of all."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
 
 from holoqa.formats.conventions import field_cells
+from holoqa.formats.pdf.headings import (
+    FIGURE_CAPTION,
+    TABLE_CAPTION,
+    Heading,
+    as_heading,
+    heading_levels,
+)
 from holoqa.formats.pdf.hyphens import Dehyphenator
 from holoqa.formats.pdf.margins import remove_contents, remove_line_numbers, remove_running_text
 from holoqa.formats.pdf.pages import Page
@@ -24,10 +30,6 @@ from holoqa.formats.tables import GridCell, table_blocks
 from holoqa.text import blocks
 from holoqa.text.blocks import Block, Kind
 
-_HEADING_CHARACTERS = 150
-_SECTION_NUMBER = re.compile(r"\d{1,2}((?:\.[1-9]\d?)*)(?:\.0)?\.? ")
-_CAPTION = re.compile(r"(?i)(?:table|exhibit|schedule) [A-Z]?[-.]?(?:\d|[IVX]+\b)")
-_FIGURE = re.compile(r"(?i)fig(?:ure|\.) ?\d")
 _MAX_NOTES = 20  # footnotes and captions between the two parts of a paragraph
 
 
@@ -73,8 +75,8 @@ class Layout:
     def blocks(self) -> Iterator[Block]:
         """Yield the document's blocks."""
         elements = self._elements
-        styles = sorted({style for style in map(self._heading_style, elements) if style})
-        levels = {style: level for level, style in enumerate(styles, 1)}
+        headings = {n: one for n, one in enumerate(map(self._heading, elements)) if one}
+        levels = dict(zip(headings, heading_levels([*headings.values()]), strict=True))
         indents: list[float] = []  # of the list items that are open
         for index, element in enumerate(elements):
             first = element.lines[0]
@@ -86,8 +88,8 @@ class Layout:
             if first.label:
                 yield blocks.field(first.label, text, element.page)
                 continue
-            if style := self._heading_style(element):
-                kind, level = Kind.HEADING, levels[style]
+            if index in levels:
+                kind, level = Kind.HEADING, levels[index]
             elif (
                 element.is_text and (marker := ITEM.match(text)) and marker.end() < len(first.text)
             ):
@@ -101,7 +103,7 @@ class Layout:
                 indents = []
             breaks = tuple(starts[line] - skipped for line in element.page_starts)
             is_line = kind is Kind.PARAGRAPH and len(element.lines) == 1
-            if is_line and not _CAPTION.match(text) and (cells := field_cells(text)):
+            if is_line and not TABLE_CAPTION.match(text) and (cells := field_cells(text)):
                 yield Block(Kind.FIELD, text, page=element.page, cells=cells)
             else:
                 yield Block(kind, text[skipped:], level, element.page, breaks)
@@ -127,7 +129,7 @@ class Layout:
                     elements.append(elements.pop(index))
                 return
             is_note = earlier.lines[0].size < 0.95 * element.lines[0].size
-            if not (earlier.is_marginal or is_note or _FIGURE.match(earlier.lines[0].text)):
+            if not (earlier.is_marginal or is_note or FIGURE_CAPTION.match(earlier.lines[0].text)):
                 break
         elements.append(element)
 
@@ -143,31 +145,11 @@ class Layout:
             return last.is_prose or len(earlier.lines) > 1
         widest = max(span.right - span.left for span in (*earlier.lines[-3:], line))
         is_full = last.right - last.left > 0.8 * max(widest, 15 * last.size)
-        is_heading = self._heading_style(earlier) or self._heading_style(element)
+        is_heading = self._heading(earlier) or self._heading(element)
         return is_full and last.is_prose and not is_heading
 
-    def _heading_style(self, element: _Element) -> tuple[int, int, bool, bool] | None:
-        """Return a key that sorts the highest headings first, if an element is one."""
-        first = element.lines[0]
-        if not element.is_text or len(element.lines) > 4:
-            return None
-        text = " ".join(line.text for line in element.lines)
-        is_bold = all(line.is_bold for line in element.lines)
-        scale = first.size / self._body_size
-        if (
-            scale < (0.85 if is_bold else 1.14)
-            or not 2 < sum(map(str.isalpha, text)) <= len(text) <= _HEADING_CHARACTERS
-            or text.endswith((".", ",", ";"))
-            or (text.endswith(":") and scale < 1.14)
-            or text[0].islower()
-            or BULLET.match(text)
-            or _CAPTION.match(text)
-            or _FIGURE.match(text)
-        ):
-            return None
-        number = _SECTION_NUMBER.match(text)
-        depth = number[1].count(".") if number else 0
-        return -round(first.size), depth, not is_bold, not text.isupper()
+    def _heading(self, element: _Element) -> Heading | None:
+        return as_heading(element.lines, self._body_size) if element.is_text else None
 
     def _caption(self, index: int) -> str:
         """Return the caption over the table at ``index``, or else the one under it."""
@@ -175,7 +157,7 @@ class Layout:
             *self._elements[max(0, index - 1) : index],
             *self._elements[index + 1 : index + 2],
         ):
-            if not other.table and _CAPTION.match(other.lines[0].text):
+            if not other.table and TABLE_CAPTION.match(other.lines[0].text):
                 return self._dehyphenator.join(line.text for line in other.lines)[0]
         return ""
 

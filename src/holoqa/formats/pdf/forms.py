@@ -11,7 +11,8 @@ from typing import Any, NamedTuple
 
 from pypdfium2 import PdfPage, raw
 
-from holoqa.formats.pdf.spans import TICKED, UNTICKED, Box, Span, upright
+from holoqa.formats.lists import TICKED, UNTICKED, check_box
+from holoqa.formats.pdf.spans import Box, Span, upright
 
 _HIDDEN = raw.FPDF_ANNOT_FLAG_HIDDEN | raw.FPDF_ANNOT_FLAG_NOVIEW
 _PASSWORD_FLAG = 1 << 13
@@ -85,7 +86,7 @@ def _field(form: Any, widget: Any) -> tuple[str, str | None]:
     match raw.FPDFAnnot_GetFormFieldType(form, widget):
         case raw.FPDF_FORMFIELD_CHECKBOX | raw.FPDF_FORMFIELD_RADIOBUTTON:
             state = read_string(raw.FPDFAnnot_GetStringValue, widget, b"AS")
-            return UNTICKED if state in ("", "Off") else TICKED, None
+            return check_box(state not in ("", "Off")), None
         case raw.FPDF_FORMFIELD_COMBOBOX | raw.FPDF_FORMFIELD_LISTBOX:
             chosen = (  # as they are shown: a choice's value may be a code
                 read_string(raw.FPDFAnnot_GetOptionLabel, form, widget, index)

@@ -16,6 +16,8 @@ from pypdfium2 import PdfTextPage, raw
 
 from holoqa.formats.pdf.graphics import WHITE, Graphics
 from holoqa.formats.pdf.spans import CELL_GAP, Box, Span, upright
+from holoqa.formats.symbol_fonts import in_font
+from holoqa.formats.typography import spell
 
 _BOLD = re.compile(rb"(?i)bold|black|heavy|demi|[-,]bd|cmbx|sfbx|-medi(?:ital)?$")
 _ACCENTS = dict(
@@ -31,8 +33,6 @@ _SPELLINGS = {
     **dict.fromkeys((0x02, 0xAD), "-"),  # PDFium gives 2 for a hyphen that ends a line
 }
 _PICTURE_FONT = re.compile(rb"(?i)symbol|wingdings")
-_SUPERSCRIPTS = str.maketrans("0123456789+-\u2212\u2013", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻")
-_POWER_BASE = re.compile(r"(?<![^\W_])(?:10|\d|[a-z]|[kcm]m|ft|yd|mi)\Z")
 _TIGHT_GAP = 0.35  # ems
 _MARK = re.compile(r"[-+\u2212\u2013]?\d{1,3}(?:[-,\u2013]\d{1,3})*,?")
 _SPACED_LETTER = re.compile(r"[^\W\d_][.,:;!?]?")
@@ -159,8 +159,6 @@ class _WordReader:
 
     def _picture(self, index: int, character: str) -> str:
         """Return what Symbol or Wingdings shows for a private code. Most are used as bullets."""
-        from holoqa.formats.office.runs import in_font  # slow to import, and seldom needed
-
         raw.FPDFText_GetFontInfo(self._text.raw, index, self._font, len(self._font), None)
         font = _PICTURE_FONT.search(self._font.value)
         return (in_font(character, font[0].decode()).strip() or "\u2022") if font else character
@@ -315,15 +313,15 @@ def _add(span: Span, word: _Word, following: _Word | None) -> None:
     is_punctuation = word.space is None and word.text in (".", ",", ";", ":") and gap < 0.3
     separator = " " if has_space and not is_punctuation else ""
     rise = (span.baseline - word.baseline) / size
-    if word.size < 0.9 * span.size and rise > 0.15 and _MARK.fullmatch(word.text):
-        if following and following.text.startswith(("/", "\u2044")):
-            separator = " "  # a fraction's numerator
-        elif _POWER_BASE.search(span.text[-4:]) or not word.text[0].isdigit():
-            word.text = word.text.translate(_SUPERSCRIPTS)
-        else:
-            word.text, separator = f"[{word.text}]", ""
+    is_script = rise > 0.15 or (rise < -0.1 and not separator)
+    if word.size < 0.9 * span.size and is_script and _MARK.fullmatch(word.text):
+        after = following.text if following else ""
+        # A gap before a note's mark is no space, but one before a fraction is.
+        lead = separator if after.startswith(("/", "\u2044")) else ""
+        spelled = spell(lead + word.text, "super" if rise > 0 else "sub", span.text, after)
+        word.text, separator = spelled.rstrip(), ""
         word.size, word.baseline = span.size, span.baseline
     elif span.size < 0.9 * word.size and rise < -0.15 and _MARK.fullmatch(span.text):
-        span.text, separator = f"[{span.text}]", " "
+        span.text, separator = spell(span.text, "super", "", ""), " "
         span.size, span.baseline = word.size, word.baseline
     span.extend(word, separator)

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import pairwise
 
+from holoqa.formats.conventions import CONTENTS_TITLE
 from holoqa.formats.pdf.pages import Page
 from holoqa.formats.pdf.spans import Span, split_lines
 
@@ -15,7 +16,6 @@ _PAGE_NUMBER = re.compile(
     r"(?P<word>(?i:page |p\. ?))?[-\u2013\u2014]? ?(?:(?P<digits>\d{1,5})|[ivx]{1,5})"
     r"(?: ?(?:of|/) ?\d+)? ?[-\u2013\u2014]?"
 )
-_CONTENTS = re.compile(r"(?i)(?:table of )?contents")
 
 
 def remove_running_text(pages: list[Page], body_size: float) -> dict[int, list[Span]]:
@@ -104,7 +104,7 @@ def remove_contents(pages: list[Page]) -> None:
     """Take out the lines of a table of contents, which would match every heading's question."""
     is_open = False
     for page in pages:
-        title = next((span for span in page.spans if _CONTENTS.fullmatch(span.text)), None)
+        title = next((span for span in page.spans if CONTENTS_TITLE.fullmatch(span.text)), None)
         if not (title or is_open):
             continue
         below = split_lines(span for span in page.spans if not title or span.top > title.baseline)

@@ -1,5 +1,6 @@
 """Open a PDF with PDFium, and take from each page what layout analysis needs."""
 
+import re
 import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -16,6 +17,8 @@ from holoqa.formats.pdf.graphics import Graphics
 from holoqa.formats.pdf.spans import Span, join_neighbours
 from holoqa.limits import MAX_CONTEXT_CHARACTERS, MAX_PDF_PAGES
 
+_WORD = re.compile(r"[^\W_]+")
+_FILE_NAME = re.compile(r"(?i)\.[a-z]{3,4}\Z|^Microsoft \w+ - |_")
 _PDFIUM = threading.Lock()  # it allows one thread at a time, even on different documents
 
 
@@ -34,18 +37,32 @@ class Page:
 
 
 def read_pages(path: Path) -> tuple[str, list[Page]]:
-    """Return the title in a PDF's metadata, and its pages."""
+    """Return the title in a PDF's metadata, if it is meaningful, and its pages."""
     try:
         with _PDFIUM, path.open("rb") as file, closing(PdfDocument(file)) as document:
             if len(document) > MAX_PDF_PAGES:
                 raise HoloQAError(f"past the limit of {MAX_PDF_PAGES:,} pages")
             with _form_environment(document) as form:
                 pages = list(_pages(document, form))
-            return read_string(raw.FPDF_GetMetaText, document, b"Title"), pages
+            title = read_string(raw.FPDF_GetMetaText, document, b"Title")
+            return title if _is_meaningful(title, pages) else "", pages
     except PdfiumError as error:
         if error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY):
             raise HoloQAError("encrypted; save a copy without the password") from error
         raise HoloQAError("damaged, or not a PDF") from error
+
+
+def _is_meaningful(title: str, pages: list[Page]) -> bool:
+    """Say whether the first pages bear a title out. Many are left over from a template."""
+    words = _WORD.findall(title.lower())
+    shown = {
+        word
+        for page in pages[:2]
+        for span in page.spans
+        for word in _WORD.findall(span.text.lower())
+    }
+    n_shown = sum(word in shown for word in words)
+    return len(words) > 1 and n_shown >= 0.75 * len(words) and not _FILE_NAME.search(title)
 
 
 @contextmanager

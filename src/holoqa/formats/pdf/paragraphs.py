@@ -9,12 +9,14 @@ from itertools import pairwise
 from operator import attrgetter
 from statistics import median_low
 
+from holoqa.formats import lists
 from holoqa.formats.conventions import has_label
+from holoqa.formats.lists import TICKED, UNTICKED
 from holoqa.formats.pdf.graphics import Graphics
-from holoqa.formats.pdf.spans import BULLETS, ENUMERATOR, TICKED, UNTICKED, Box, Span
+from holoqa.formats.pdf.spans import ENUMERATOR, Box, Span
 from holoqa.formats.pdf.tables import Table, find_tables
 
-BULLET = re.compile(rf"[{BULLETS}] ?|[-\u2013*] (?=[^\W\d])|o (?=[A-Z])")
+BULLET = re.compile(rf"{lists.BULLET.pattern}|o (?=[A-Z])")  # Word's second level is the letter o
 ITEM = re.compile(rf"{BULLET.pattern}|(?:[{TICKED}{UNTICKED}]|{ENUMERATOR}) ")
 SENTENCE_END = re.compile(r"""[.!?:]["')\u2019\u201d]{0,3}(?:\[[\d,]{1,9}\])?\Z""")
 _COLUMN_JUMP = 20  # ems up the page

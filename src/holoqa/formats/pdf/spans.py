@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from operator import attrgetter
 from typing import NamedTuple
 
+from holoqa.formats.lists import BULLETS, TICKED, UNTICKED
+
 CELL_GAP = 0.7  # ems: wider than a space, even in a fixed-width font
-BULLETS = "•‣∙·■▪▫▶►◆○●◦➢"
 ENUMERATOR = r"\(?(?:\d{1,3}|[A-Za-z]|[ivx]{2,5})[.)]|\d{1,2}(?:\.\d{1,2})+\."
-TICKED, UNTICKED = "\u2612", "\u2610"
 _MARKER = re.compile(rf"[{BULLETS}{TICKED}{UNTICKED}]|{ENUMERATOR}")
 _DASH_BULLETS = ("-", "\u2013", "*", "o")
 _CURRENCIES = ("$", "\u00a3", "\u00a5", "\u20ac")

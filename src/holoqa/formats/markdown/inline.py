@@ -13,9 +13,9 @@ from markdown_it.token import Token
 from mdit_py_plugins.footnote import footnote_plugin
 
 from holoqa.formats import html
-from holoqa.formats.html_inline import Run, split_runs
-from holoqa.formats.source_map import MappedText, align, join
-from holoqa.text.blocks import Block, Kind
+from holoqa.formats.markdown.source_map import MappedText, align, join
+from holoqa.formats.typography import Script, spell
+from holoqa.text.blocks import Block
 
 _MARK = re.compile(r"[!&*<\[\\\]_`~]")
 _PRODUCT = re.compile(r"(?<=\d)\*{1,2}(?=\d)")
@@ -29,7 +29,7 @@ _MARKUP = re.compile(
 )
 _SEPARATING_TAGS = {*block_names, "br"}
 _EMPTY_TAGS = {"img", "input", "wbr"}
-_SCRIPTS = {"sub": "sub", "sup": "super"}
+_SCRIPTS: dict[str, Script] = {"sub": "sub", "sup": "super"}
 _STARTS = "token_starts"
 
 
@@ -184,20 +184,18 @@ class _Renderer:
         elif name in _SCRIPTS and opens:
             self._script_from = len(self._pieces)
         elif name in _SCRIPTS:
-            self._end_script(_SCRIPTS[name], after=self._content.text[end : end + 1])
+            self._end_script(_SCRIPTS[name], after=self._content.text[end : end + 2])
         elif name in _SEPARATING_TAGS and (name == "br" or name in self._closed or not opens):
             self._show(start, end, "\n")
         elif name not in self._closed and name not in _EMPTY_TAGS and not re.search("[=/]", tag):
             self._show(start, end)  # a placeholder, as in "tool-<version>.zip"
 
-    def _end_script(self, script: str, after: str) -> None:
-        """Spell raised or lowered text as it is in a web page, so that no figures are fused."""
+    def _end_script(self, script: Script, after: str) -> None:
+        """Spell the text since the opening ``<sup>`` or ``<sub>``."""
         first, self._script_from = self._script_from, None
         if first is None or not (inside := join(self._pieces[first:])).text.strip():
             return
-        before = "| " + (self._pieces[first - 1].text[-4:] if first else "")
-        runs = [Run(before), Run(inside.text, script=script), Run(f"{after}|")]
-        ((text, _, _),) = split_runs(runs, Kind.CODE)
-        spelled = inside.shown_as(text.removeprefix(before).removesuffix(f"{after}|"))
+        before = self._pieces[first - 1].text if first else ""
+        spelled = inside.shown_as(spell(inside.text, script, before, after.partition("<")[0]))
         self._pieces[first:] = [inside if spelled.text == inside.text else spelled]
         self._length += len(spelled.text) - len(inside.text)

@@ -1,60 +1,17 @@
-"""Plain text, exactly as it is written: each block is a slice of it."""
+"""The pages that form feeds divide plain text into, and their running headers and footers."""
 
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
-from pathlib import Path
 
-from holoqa.decoding import read_text
-from holoqa.formats.plain_layout import Layout
-from holoqa.text.blocks import Anchor, Block, Kind, Part
 from holoqa.text.sentences import Span
 
-_FENCE = re.compile(r"(?<![^\r\n])[ \t]*+(`{3,}+|~~~(?!~))([^`\r\n]*+)(?![^\r\n])")
 _PAGE_NUMBER = re.compile(r"(?i)(?:\bpage |\A(?=(?:- ?)?\d+(?: ?-)?\Z)\D*)(\d{1,5})\b")
 _FIRST_LINE = re.compile(r"\s*+([^\r\n]{1,200}+)(?:\r\n?+|\n)[ \t]*+[\r\n]")
 _LAST_LINE_REVERSED = re.compile(r"\s*+([^\r\n]{1,200}+)(?:\n\r?+|\r)[ \t]*+[\r\n]")
 
 
-def read(path: Path) -> Iterator[Part]:
-    """Yield the whole file."""
-    text = read_text(path)
-    yield Part(parse(text), source=text, verbatim=True)
-
-
-def parse(text: str) -> Iterator[Block]:
-    """Yield the blocks of ``text``, each a slice of it with one anchor.
-
-    Form feeds divide it into pages. A text of one line is always one paragraph.
-    """
-    body = text.strip()
-    if "\f" in body:
-        layout = Layout(text)
-        for page, (start, end) in enumerate(_pages(text), 1):
-            yield from (replace(block, page=page) for block in _blocks(text, layout, start, end))
-    elif "\n" in body or "\r" in body or "\u2029" in body:
-        yield from _blocks(text, Layout(text), 0, len(text))
-    elif body:
-        start = text.index(body[0])
-        yield Block(Kind.PARAGRAPH, body, anchors=(Anchor(0, start, start + len(body)),))
-
-
-def _blocks(text: str, layout: Layout, start: int, end: int) -> Iterator[Block]:
-    """Yield fenced code, which may hold anything, and the blocks around it."""
-    opening = None
-    has_fence = max(text.find("```", start, end), text.find("~~~", start, end)) >= 0
-    for fence in _FENCE.finditer(text, start, end) if has_fence else ():
-        if opening is None:
-            opening = fence
-        elif fence[1].startswith(opening[1]) and not fence[2].strip():
-            yield from layout.blocks(start, opening.start())
-            yield from layout.code(opening.end(), fence.start())
-            start, opening = fence.end(), None
-    yield from layout.blocks(start, end)
-
-
-def _pages(text: str) -> Iterator[Span]:
+def page_spans(text: str) -> Iterator[Span]:
     """Yield each page's start and end, inside any running header and footer."""
     pages = text.split("\f")
     tops = [_FIRST_LINE.match(page) for page in pages]

@@ -6,20 +6,14 @@ from itertools import groupby
 from operator import attrgetter
 from typing import NamedTuple
 
+from holoqa.formats.typography import MAX_SCRIPT_CHARACTERS, Script, fold_spaces, join_runs
 from holoqa.text.blocks import Block, Kind
 
 MIN_MENU_LINKS = 2
-_MAX_MARK_CHARACTERS = 20  # longer raised text is small print
 _MAX_MENU_LABEL_CHARACTERS = 40
 _INVISIBLE = re.compile("[\xad\u034f\u200b\u2060\ufeff]")
 _BLANK = re.compile(r"[\s\u200c-\u200f]*")
-_SPACES = re.compile(r"[^\S\n]+")
-_LINE_BREAK = re.compile(" ?\n ?")
 _PERMALINK = re.compile(r"[#^¶§↑↩⚓🔗\ufe0e\ufe0f\ue000-\uf8ff]+")
-_FOOTNOTE = re.compile(r"\[[^][]*\]|[][(),\s]*")
-_SUFFIX = re.compile(r"(?i)st|nd|rd|th|e|er|re|o|a|tm|sm|[^\w+\u2212-]+")
-_UNIT = re.compile(r"(?<![^\W\d])(?:[cdkm]?m|ft|in|mi|s|yd)\Z")
-_POWERS = {"2": "²", "3": "³"}
 _SEPARATOR = re.compile(r"[|>/·•»\u203a]")
 _SECTION_NUMBER = re.compile(r"\A[\d.\s]+")
 _SHORTCUT = re.compile(r"(?i)(?:skip|jump|go|back|return) to .*|top")
@@ -39,7 +33,7 @@ class Run(NamedTuple):
 
     text: str
     link: Link | None = None
-    script: str = ""
+    script: Script = ""
     is_bold: bool = False
 
 
@@ -56,13 +50,13 @@ def split_runs(runs: list[Run], kind: Kind) -> Iterator[tuple[str, int, bool]]:
     if all(run.text.isspace() for run in runs):
         return
     runs = _without_marks(runs)
-    text = _render(runs)
+    text = _INVISIBLE.sub("", join_runs((run.text, run.script) for run in runs))
     if kind is Kind.CODE:
         texts = [text]
     elif kind is Kind.HEADING:
         texts = [" ".join(text.split())]
     else:
-        texts = _LINE_BREAK.sub("\n", _SPACES.sub(" ", text)).split("\n\n")
+        texts = fold_spaces(text).split("\n\n")
     n_menu_links = _count_menu_links(runs) if kind in (Kind.PARAGRAPH, Kind.ITEM) else 0
     is_bold = all(run.is_bold or run.text.isspace() for run in runs)
     for text in texts:
@@ -78,42 +72,10 @@ def _without_marks(runs: list[Run]) -> list[Run]:
         if link and link.is_to_same_page:
             text = _joined(own).strip()
             is_raised = all(run.script == "super" for run in own if run.text.strip())
-            if _PERMALINK.fullmatch(text) or (is_raised and len(text) <= _MAX_MARK_CHARACTERS):
+            if _PERMALINK.fullmatch(text) or (is_raised and len(text) <= MAX_SCRIPT_CHARACTERS):
                 own = [Run(" ")] if _joined(own) != text else []
         kept += own
     return kept
-
-
-def _render(runs: list[Run]) -> str:
-    """Return the text, with no raised or lowered figure fused into its neighbour."""
-    groups = [(script, _joined(list(own))) for script, own in groupby(runs, attrgetter("script"))]
-    pieces = [""]
-    for index, (script, text) in enumerate(groups):
-        if script and len(text.strip()) <= _MAX_MARK_CHARACTERS:
-            after = groups[index + 1][1] if index + 1 < len(groups) else ""
-            text = _spell_script(pieces[-1][-4:], text, after, is_raised=script == "super")
-        elif script:
-            text = f" {text} "
-        pieces += filter(None, [text])
-    return _INVISIBLE.sub("", "".join(pieces))
-
-
-def _spell_script(before: str, text: str, after: str, is_raised: bool) -> str:
-    mark = text.strip()
-    gap = " " if after[:1].isdigit() or text[-1:].isspace() else ""
-    if not is_raised:
-        return f"_{mark}{gap}" if before[-1:].isdigit() and mark[:1].isdigit() else text
-    if _FOOTNOTE.fullmatch(mark):
-        return gap
-    if mark.isdigit() and after[:1] in ("/", "\u2044"):
-        return f" {mark}"  # a fraction
-    if _SUFFIX.fullmatch(mark) and not (mark in ("a", "e", "o") and before.strip()):
-        return text
-    if not before[-1:].strip() or text[0].isspace():
-        return f" {mark} "
-    if mark in _POWERS and _UNIT.search(before):
-        return _POWERS[mark] + gap
-    return f"^{mark}{gap or ' ' * after[:1].isalpha()}"
 
 
 def _count_menu_links(runs: list[Run]) -> int:

@@ -7,15 +7,16 @@ from typing import NamedTuple
 from holoqa.formats.conventions import (
     ANSWER_PREFIX,
     CALLOUT,
+    QUESTION_LEVEL,
     QUESTION_PREFIX,
     has_label,
     is_question,
 )
-from holoqa.formats.plain_lines import ITEM, MAX_SHORT_CHARACTERS, MIN_WIDTH, RULE, Line
+from holoqa.formats.plain.lines import ITEM, MAX_SHORT_CHARACTERS, MIN_WIDTH, RULE, Line
 from holoqa.text.blocks import Block, Kind
 
 # Levels 1 to 6 go to headings that are marked as such, and 8 to 13 to numbered ones.
-_DIVISION_LEVEL, _CAPITALS_LEVEL, _TITLE_LEVEL, QUESTION_LEVEL = 7, 14, 15, 16
+_DIVISION_LEVEL, _CAPITALS_LEVEL, _TITLE_LEVEL = 7, 14, 15
 _MAX_CHARACTERS = 300
 _MAX_TITLE_CHARACTERS, _MAX_TITLE_WORDS, _MAX_UNMARKED_WORDS = 80, 10, 6
 

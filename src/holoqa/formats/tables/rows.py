@@ -1,11 +1,11 @@
-"""Turn a grid of cells into rows that know their column names."""
+"""Divide a grid into titles, fields and tables, and label each value with its column's name."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import batched
 
-from holoqa.formats.grids import GridCell, Row, place_cells, split_side_by_side
-from holoqa.formats.table_headers import (
+from holoqa.formats.tables.grids import GridCell, Row
+from holoqa.formats.tables.headers import (
     MAX_LABEL_CHARACTERS,
     column_labels,
     has_only_names,
@@ -17,23 +17,13 @@ from holoqa.formats.table_headers import (
 )
 from holoqa.text.blocks import Anchor, Block, Cell, Kind
 
-__all__ = ["GridCell", "table_blocks"]
-
 _N_ROWS_COMPARED = 12
 
 
-def table_blocks(
-    grid: Sequence[Sequence[GridCell]], caption: str = "", page: int | None = None
-) -> Iterator[Block]:
-    """Yield a table's rows, and any titles, notes, fields and other tables that share its grid."""
-    for rows in split_side_by_side(list(place_cells(grid))):
-        yield from _Tables(rows, caption, page).blocks()
-
-
-class _Tables:
+class GridReader:
     """Reads down a grid, in which one table may follow another."""
 
-    def __init__(self, rows: list[Row], caption: str, page: int | None) -> None:
+    def __init__(self, rows: list[Row], caption: str, page: int | None, is_delimited: bool) -> None:
         self._rows: list[Row] = []
         self._after_gap: set[int] = set()
         for row in rows:
@@ -41,10 +31,11 @@ class _Tables:
                 self._after_gap.add(len(self._rows))
             elif not all(slot.is_from_above for slot in row):
                 self._rows.append(row)
-        self._caption, self._page = caption, page
+        self._caption, self._page, self._is_delimited = caption, page, is_delimited
         self._index = 0  # of the next row to read
 
     def blocks(self) -> Iterator[Block]:
+        """Yield each table's rows, after any titles, notes and fields above it."""
         while self._index < len(self._rows):
             title = ""
             while self._index < len(self._rows) and self._is_above_table():
@@ -81,6 +72,8 @@ class _Tables:
             return False
         start = self._index + 1 + wider
         first, *rest = self._ahead(start)
+        if not is_marked(first) and rest and max(map(len, rest)) <= len(row):
+            return False  # it is one wide row, and no table
         is_header = is_marked(first) or stands_out(first, rest)
         return (wider == 0 or len(row) == 2) and (is_header or len(first) >= 2 * len(row))
 
@@ -96,18 +89,21 @@ class _Tables:
         if header and _says_more_than_names(header, body):
             yield from (self._row(row, {}, caption) for row in header)
         repeats = [texts(row) for row in header]
+        shifted = _shifted_rows(header, body) if self._is_delimited else set()
         for index, row in enumerate(body, start):
             if len(row) == 1 and (not labels or self._is_across(index, labels)):
                 caption = _caption(whole_caption, _title(row))
                 yield from self._unlabelled(row, "")
             elif not labels:
                 yield from self._unlabelled(row, caption)
+            elif index - start in shifted:
+                yield self._row(row, {}, caption)
             elif texts(row) not in repeats:
                 yield self._row(row, labels, caption)
 
     def _is_across(self, index: int, labels: dict[int, str]) -> bool:
         """Say whether a cell alone in its row names a group of rows, or is a note."""
-        ((column, cell, _),) = self._rows[index]
+        column, cell, *_ = self._rows[index][0]
         is_wide = 2 * cell.n_columns > len(labels) and cell.n_columns > 1
         return column - 1 not in labels and (is_wide or cell.is_header or index in self._after_gap)
 
@@ -184,6 +180,17 @@ def _says_more_than_names(header: list[Row], body: list[Row]) -> bool:
         for row in header
         for slot in row
     )
+
+
+def _shifted_rows(header: list[Row], body: list[Row]) -> set[int]:
+    """Return the rows with more cells than the header, apart from empty ones that all have."""
+    width = max((row[-1].row_length for row in header), default=0)
+    usual = min((row[-1].row_length for row in body if len(row) > 1), default=0)
+    return {
+        index
+        for index, row in enumerate(body)
+        if row[-1].column >= width or row[-1].row_length > max(width, usual)
+    }
 
 
 def _label(columns: range, labels: dict[int, str]) -> str:

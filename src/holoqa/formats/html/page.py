@@ -1,31 +1,24 @@
-"""Web pages, as the blocks that a browser shows."""
+"""Parse a page, and keep the blocks of it that are not navigation."""
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable
 from itertools import groupby
-from pathlib import Path
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
 
-from holoqa.decoding import read_text
-from holoqa.formats.conventions import field_cells, implied_level
-from holoqa.formats.html_inline import MIN_MENU_LINKS, Box
-from holoqa.formats.html_layout import check_nesting, lay_out
+from holoqa.formats.conventions import CONTENTS_TITLE, typed_blocks
+from holoqa.formats.html.inline import MIN_MENU_LINKS, Box
+from holoqa.formats.html.layout import check_nesting, lay_out
 from holoqa.text.blocks import Block, Kind, Part
 
-_MENU_TITLE = re.compile(r"(?i)(?:(?:table of )?contents|on this page|menu|navigation):?")
+_MENU_TITLE = re.compile(rf"(?i)(?:{CONTENTS_TITLE.pattern}|on this page|menu|navigation):?")
 _TAG = re.compile(r"<(/?)([a-zA-Z][\w:-]*+)[^<>]*+(?<!/)>")
 _VOID_TAGS = {"area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta", "wbr"}
 _END_OPTIONAL_TAGS = {"dd", "dt", "li", "option", "p", "tbody", "td", "th", "tr"}
 _PHRASE_TAGS = {"a", "b", "em", "font", "i", "span", "strong", "u"}
 _XHTML = re.compile(r"<\?xml\b|xmlns=.http://www\.w3\.org/1999/xhtml")
 _SELF_CLOSING = re.compile(r"<(?!br\b)([a-z][a-z0-9]*+)(?:\s[^<>]*+(?<=/)|/)>")
-
-
-def read(path: Path) -> Iterator[Part]:
-    """Yield the whole page."""
-    yield read_page(read_text(path))
 
 
 def read_page(markup: str) -> Part:
@@ -37,11 +30,6 @@ def read_page(markup: str) -> Part:
     title = page.css_first("head > title")
     blocks = (block for box in _without_menus(lay_out(page)) for block in _by_convention(box))
     return Part(blocks, " ".join(title.text().split()) if title else "")
-
-
-def parse(markup: str) -> Iterator[Block]:
-    """Yield the blocks of a page, or of a piece of one."""
-    yield from read_page(markup).blocks
 
 
 def _check_open_tags(markup: str) -> None:
@@ -82,17 +70,7 @@ def _without_menus(boxes: list[Box]) -> list[Box]:
     return kept[:-1] if emptied > 1 else kept
 
 
-def _by_convention(box: Box) -> Iterator[Block]:
-    """Yield a block, or the heading or fields that a paragraph only looks like."""
-    block = box.block
-    if block.kind is not Kind.PARAGRAPH or block.caption:
-        yield block
-    elif "\n" not in block.text and (level := implied_level(block.text, box.is_bold)):
-        yield Block(Kind.HEADING, block.text, level)
-    else:
-        lines = ((line, field_cells(line)) for line in block.text.split("\n"))
-        for are_fields, group in groupby(lines, lambda pair: bool(pair[1])):
-            if are_fields:
-                yield from (Block(Kind.FIELD, line, cells=cells) for line, cells in group)
-            else:
-                yield Block(Kind.PARAGRAPH, "\n".join(line for line, _ in group))
+def _by_convention(box: Box) -> Iterable[Block]:
+    """Return a block, or the headings, items and fields that a paragraph only looks like."""
+    is_plain = box.block.kind is Kind.PARAGRAPH and not box.block.caption
+    return typed_blocks(box.block.text, box.is_bold) if is_plain else [box.block]

@@ -6,9 +6,9 @@ from dataclasses import replace
 from itertools import chain, pairwise
 from typing import NamedTuple
 
-from holoqa.formats.conventions import ANSWER_PREFIX, field_cells, has_label
-from holoqa.formats.plain_headings import QUESTION_LEVEL, HeadingFinder, Place
-from holoqa.formats.plain_lines import (
+from holoqa.formats.conventions import ANSWER_PREFIX, QUESTION_LEVEL, field_cells, has_label
+from holoqa.formats.plain.headings import HeadingFinder, Place
+from holoqa.formats.plain.lines import (
     ITEM,
     MAX_SHORT_CHARACTERS,
     RULE,
@@ -18,11 +18,12 @@ from holoqa.formats.plain_lines import (
     iter_line_groups,
     runs_on,
 )
-from holoqa.formats.plain_tables import find_table
+from holoqa.formats.plain.tables import find_table
 from holoqa.text.blocks import Anchor, Block, Cell, Kind
 
 _MAX_TERM_WORDS = 5
 _MAX_LIST_LEVEL = 9
+_FENCE = re.compile(r"(?<![^\r\n])[ \t]*+(`{3,}+|~~~(?!~))([^`\r\n]*+)(?![^\r\n])")
 _LINE_BREAK = re.compile(r"[\r\n]\s*")
 
 
@@ -48,7 +49,19 @@ class Layout:
         self._is_wrapped = False  # whether the lines are all one piece of prose
 
     def blocks(self, start: int, end: int) -> Iterator[Block]:
-        """Yield the blocks of ``text[start:end]``."""
+        """Yield the blocks of ``text[start:end]``. Fenced code may hold anything."""
+        text, opening = self._text, None
+        has_fence = max(text.find("```", start, end), text.find("~~~", start, end)) >= 0
+        for fence in _FENCE.finditer(text, start, end) if has_fence else ():
+            if opening is None:
+                opening = fence
+            elif fence[1].startswith(opening[1]) and not fence[2].strip():
+                yield from self._unfenced(start, opening.start())
+                yield from self._code(opening.end(), fence.start())
+                start, opening = fence.end(), None
+        yield from self._unfenced(start, end)
+
+    def _unfenced(self, start: int, end: int) -> Iterator[Block]:
         groups = chain(iter_line_groups(self._text, start, end), [[]])
         for self._lines, self._after in pairwise(groups):
             first = self._lines[0]
@@ -58,7 +71,7 @@ class Layout:
             else:
                 yield from self._group()
 
-    def code(self, start: int, end: int) -> Iterator[Block]:
+    def _code(self, start: int, end: int) -> Iterator[Block]:
         """Yield ``text[start:end]`` as code, unless it is blank."""
         if code := self._text[start:end].strip():
             start = self._text.index(code[0], start)

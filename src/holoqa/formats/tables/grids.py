@@ -28,11 +28,15 @@ class GridCell:
 
 
 class Slot(NamedTuple):
-    """A cell in one of the rows that it covers, from ``column`` on."""
+    """A cell in one of the rows that it covers, from ``column`` on.
+
+    :param row_length: How many cells the file gives for the row it begins in, empty ones too.
+    """
 
     column: int
     cell: GridCell
     is_from_above: bool
+    row_length: int
 
     @property
     def columns(self) -> range:
@@ -57,9 +61,9 @@ def place_cells(grid: Sequence[Sequence[GridCell]]) -> Iterator[Row]:
             while column in taken:
                 column += 1
             if cell.text:
-                row.append(Slot(column, cell, False))
+                row.append(Slot(column, cell, False, len(cells)))
             if cell.n_rows > 1:
-                merged.append((Slot(column, cell, True), number + cell.n_rows))
+                merged.append((Slot(column, cell, True, len(cells)), number + cell.n_rows))
             column += cell.n_columns
         yield sorted(row, key=lambda slot: slot.column) if taken else row
 

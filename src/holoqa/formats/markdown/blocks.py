@@ -1,4 +1,4 @@
-"""Markdown as it is rendered, with the way back to each character of the file."""
+"""Turn the block structure of Markdown into headings, paragraphs, items, code and rows."""
 
 import re
 from bisect import bisect_left
@@ -6,7 +6,6 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import chain, pairwise, takewhile
-from pathlib import Path
 from typing import Any
 
 from markdown_it.token import Token
@@ -14,7 +13,6 @@ from mdit_py_plugins.admon import admon_plugin
 from mdit_py_plugins.deflist import deflist_plugin
 from mdit_py_plugins.footnote import footnote_plugin
 
-from holoqa.decoding import read_text
 from holoqa.errors import HoloQAError
 from holoqa.formats.conventions import (
     ANSWER_PREFIX,
@@ -23,13 +21,13 @@ from holoqa.formats.conventions import (
     has_label,
     implied_level,
 )
-from holoqa.formats.front_matter import read_front_matter
-from holoqa.formats.markdown_inline import Parser, Rendered, hides_content, html_blocks, render
-from holoqa.formats.markdown_templates import may_have_templates, template_edits
-from holoqa.formats.source_map import MappedText, join
+from holoqa.formats.lists import check_box
+from holoqa.formats.markdown.inline import Parser, Rendered, hides_content, html_blocks, render
+from holoqa.formats.markdown.source_map import MappedText, join
+from holoqa.formats.markdown.templates import may_have_templates, template_edits
 from holoqa.formats.tables import GridCell, table_blocks
 from holoqa.limits import MAX_MARKDOWN_NESTING
-from holoqa.text.blocks import Block, Kind, Part
+from holoqa.text.blocks import Block, Kind
 
 _LINE = re.compile(r"\S(?:[^\n]*\S)?")
 _TASK_BOX = re.compile(r"\[([ xX])\](?=\s)")
@@ -45,16 +43,10 @@ _PARSER = (
 )
 
 
-def read(path: Path) -> Iterator[Part]:
-    """Yield the whole file."""
-    source = read_text(path)
-    line_ends = re.finditer(r"\r\n?", source)
-    document = MappedText.of(source).edit((*end.span(), "\n") for end in line_ends)
-    title, properties, start = read_front_matter(document)
-    body = _Body(document.slice(start))
-    if may_have_templates(body.document.text):
-        body = body.without_templates()
-    yield Part(chain(properties, body.blocks()), title, source=source)
+def body_blocks(document: MappedText) -> Iterator[Block]:
+    """Yield the blocks of a document that has no front matter."""
+    body = _Body(document)
+    return (body.without_templates() if may_have_templates(document.text) else body).blocks()
 
 
 class _Body:
@@ -159,7 +151,7 @@ class _Body:
         item, self._item = self._item, None
         content = self._content(token)
         if item and (box := _TASK_BOX.match(content.text)):
-            content = content.edit([(*box.span(), "\u2610" if box[1] == " " else "\u2612")])
+            content = content.edit([(*box.span(), check_box(box[1] != " "))])
         shown = render(content, self._env).shown.strip()
         if item and item.info and shown.text:
             shown = join([self._number(item), shown])

@@ -1,4 +1,4 @@
-"""The part of CSS that decides whether text is seen, and whether it touches its neighbours.
+"""The part of CSS that decides if text is seen, in what font, and if it touches its neighbours.
 
 Only a page's own ``<style>`` elements and ``style`` attributes are read.
 """
@@ -8,6 +8,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain
 from typing import NamedTuple, TypedDict
+
+from holoqa.formats.typography import Script
 
 type Attributes = Mapping[str, str | None]
 type Declarations = dict[str, str]
@@ -27,7 +29,11 @@ _BROWSER_DEFAULTS = [
     ("sup", "vertical-align", "super"),
     ("sub", "vertical-align", "sub"),
 ]
-_ALIASES = {"text-decoration-line": "text-decoration", "list-style-type": "list-style"}
+_ALIASES = {
+    "font": "font-family",  # which it sets, among other things
+    "text-decoration-line": "text-decoration",
+    "list-style-type": "list-style",
+}
 _GAPS = ("margin", "margin-left", "margin-right", "padding", "padding-left", "padding-right")
 _PROPERTIES = {*(name for _, name, _ in _BROWSER_DEFAULTS), *_ALIASES.values(), *_GAPS}
 _PROPERTIES |= {"clip", "float", "font-size", "left", "text-indent", "visibility"}
@@ -49,7 +55,8 @@ _POSITIVE = re.compile(r"0*+\.?0*+[1-9]")
 class Inherited(TypedDict, total=False):
     """The looks that an element sets for all that is inside it."""
 
-    script: str  # "super" or "sub"
+    script: Script
+    font: str
     is_bold: bool
     is_preformatted: bool
     is_visible: bool
@@ -116,7 +123,8 @@ class Stylesheet:
             passed = self._names.intersection(mark + name for name in own for mark in " >")
             inside = frozenset(name for name in around if name[0] == " ")
             inside |= passed if len(inside) < _MAX_NAMES_AROUND else set()
-        key = tag, names, attributes.get("style") or ""
+        face = f"font-family: {attributes['face']};" if attributes.get("face") else ""
+        key = tag, names, face + (attributes.get("style") or "")
         if key not in self._styles:
             self._styles[key] = _style(self._cascade(*key))
         return self._styles[key], inside
@@ -205,7 +213,9 @@ def _inherited(declarations: Declarations) -> Inherited:
     for name, value in declarations.items():
         match name, value:
             case "vertical-align", "super" | "sub":
-                inherited["script"] = value
+                inherited["script"] = "super" if value == "super" else "sub"
+            case "font-family", _ if value != "inherit":
+                inherited["font"] = value.partition(",")[0].strip("\"' ")
             case "font-weight", _:
                 inherited["is_bold"] = value.startswith(("bold", "6", "7", "8", "9"))
             case "white-space", _:

@@ -1,12 +1,15 @@
 """Tell an HTML table of data from one that only lays a page out, and read its rows."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
 
-from holoqa.formats.html_elements import number_in
-from holoqa.formats.html_inline import Box
+from holoqa.formats.html.elements import number_in
+from holoqa.formats.html.inline import Box
 from holoqa.formats.tables import GridCell, table_blocks
+from holoqa.formats.tables.grids import place_cells
+from holoqa.formats.tables.headers import stands_out
 from holoqa.text.blocks import Kind
 
 _MAX_DATA_NESTING = 2  # levels of tables inside a table of data
@@ -61,7 +64,10 @@ class Table:
             others += self._boxes[done : cell.boxes.start]
             done = cell.boxes.stop
         others += self._boxes[done:]
-        self._boxes[self._start :] = [*others, *map(Box, table_blocks(grid, self._caption))]
+        self._boxes[self._start :] = [
+            *others,
+            *map(Box, table_blocks(_with_labels(grid), self._caption)),
+        ]
 
     def _holds_data(self) -> bool:
         rows = [[self._boxes[cell.boxes] for cell in row] for row in self._rows]
@@ -79,6 +85,16 @@ class Table:
         is_bold = row is self._rows[0] and bool(boxes) and all(box.is_bold for box in boxes)
         text = "\n".join(box.block.text for box in boxes)
         return GridCell(text, cell.is_header or is_bold, cell.n_rows, cell.n_columns)
+
+
+def _with_labels(grid: list[list[GridCell]]) -> list[list[GridCell]]:
+    """Mark the first of two columns as labels, unless something shows a header above them."""
+    if max(map(len, grid)) != 2 or any(cell.is_header for row in grid for cell in row):
+        return grid
+    pairs = [row for row in place_cells(grid) if len(row) == 2]
+    if not pairs or stands_out(pairs[0], pairs[1:]):
+        return grid
+    return [[replace(row[0], is_header=True), row[1]] if len(row) == 2 else row for row in grid]
 
 
 def _is_page_content(boxes: list[Box]) -> bool:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from holoqa.formats.grids import Row
+from holoqa.formats.tables.grids import Row
 
 MAX_LABEL_CHARACTERS = 100  # more is a statement, which a question may be about
 _MAX_HEADER_ROWS = 5
@@ -138,7 +138,8 @@ def _continues(upper: Row, lower: Row, below: list[Row]) -> bool:
     starts = {slot.column for slot in lower}
     if any(len(starts.intersection(slot.columns)) > 1 for slot in upper):
         return has_only_names(lower) and (not is_marked(upper) or stands_out(lower, below))
-    return len(lower) > len(upper) and stands_out(lower, below)
+    is_wider = min(len(lower), max(map(len, below), default=0)) > len(upper)
+    return is_wider and stands_out(lower, below)
 
 
 def _are_units(row: Row, below: list[Row]) -> bool:

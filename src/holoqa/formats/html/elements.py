@@ -5,8 +5,9 @@ from string import ascii_lowercase
 
 from selectolax.lexbor import LexborNode
 
-from holoqa.formats.html_inline import Link
-from holoqa.formats.html_styles import Attributes
+from holoqa.formats.html.inline import Link
+from holoqa.formats.html.styles import Attributes
+from holoqa.formats.lists import check_box, roman
 
 _TAGS_OF_ROLES = {
     **dict.fromkeys(("navigation", "menu", "menubar", "doc-toc", "search"), "nav"),
@@ -27,7 +28,6 @@ _LIST_STYLES = {
     **dict.fromkeys(("upper-alpha", "upper-latin"), "A"),
     **{"lower-roman": "i", "upper-roman": "I", "decimal": "1", "none": ""},
 }
-_ROMAN_DIGITS = ("", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix")
 
 
 def effective_tag(tag: str, attributes: Attributes) -> str:
@@ -74,7 +74,7 @@ def control_text(node: LexborNode, attributes: Attributes) -> str:
         return ", ".join(option.text().strip() for option in chosen)
     kind = (attributes.get("type") or "text").lower()
     if kind in ("checkbox", "radio"):
-        return "\u2612" if "checked" in attributes else "\u2610"
+        return check_box("checked" in attributes)
     return "" if kind in _UNSEEN_INPUTS else attributes.get("value") or ""
 
 
@@ -101,9 +101,8 @@ class Numbering:
         if kind in ("a", "A") and 0 < number <= 26 * 27:
             high, low = divmod(number - 1, 26)
             text = ascii_lowercase[high - 1 : high] + ascii_lowercase[low]
-        elif kind in ("i", "I") and 0 < number < 100:
-            tens = _ROMAN_DIGITS[number // 10].translate(str.maketrans("ivx", "xlc"))
-            text = tens + _ROMAN_DIGITS[number % 10]
+        elif kind in ("i", "I"):
+            text = roman(number)
         return kind and f"{text.upper() if kind.isupper() else text}. "
 
 

@@ -7,7 +7,8 @@ from itertools import chain, takewhile
 from typing import NamedTuple
 
 from holoqa.formats.conventions import has_label
-from holoqa.formats.plain_lines import Line
+from holoqa.formats.lists import BULLETS
+from holoqa.formats.plain.lines import Line
 from holoqa.formats.tables import GridCell, table_blocks
 from holoqa.text.blocks import Anchor, Block, Cell
 from holoqa.text.sentences import Span
@@ -20,7 +21,7 @@ _TAB = re.compile(r"\t")
 _GAP = re.compile(r"[^\s.!?] {2}|\S {3}")
 _WORDS = re.compile(r"\S++(?: \S++)*+")
 _DASHES = re.compile(r"[^\s+|]+")
-_BULLET = re.compile(r"[-*+\u2022]|\(?\w{1,3}[.)]")
+_BULLET = re.compile(rf"[-*+{BULLETS}]|\(?\w{{1,3}}[.)]")
 _CODE = re.compile(r"[=#{};]|//|=>|[-+|:]=")
 
 

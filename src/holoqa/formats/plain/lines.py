@@ -6,6 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from holoqa.formats.conventions import has_label
+from holoqa.formats.lists import BULLETS
 
 MAX_SHORT_CHARACTERS = 50  # text is seldom wrapped at a smaller width
 MIN_WIDTH = 30  # and never at a smaller one than this
@@ -13,7 +14,7 @@ _MAX_LINES = 500_000  # that are held at once
 
 RULE = re.compile(r"([-=_*~^+#\u2014\u2500\u2550])(?: ?\1){2,}+")
 ITEM = re.compile(
-    r"(?:(?P<bullet>[-*+\u2013\u2022\u2023\u25aa\u25cf\u25e6])"
+    rf"(?:(?P<bullet>[-*+\u2013{BULLETS}])"
     r"|\d{1,3}(?:\.\d{1,3})*+[.)]|\d{1,2}(?:\.\d{1,2})++(?=\s+[A-Z])"
     r"|\((?:\d{1,3}|[a-z]|[ivx]{1,4})\)|(?:[a-z]|[ivx]{1,4})[.)])\s++"
 )

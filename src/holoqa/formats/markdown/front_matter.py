@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import yaml
 
-from holoqa.formats.source_map import MappedText, align
+from holoqa.formats.markdown.source_map import MappedText, align
 from holoqa.text.blocks import Block, Kind, field
 
 _MAX_CHARACTERS = 100_000

@@ -8,10 +8,12 @@ from typing import NamedTuple
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from holoqa.errors import HoloQAError
-from holoqa.formats import html_elements as elements
-from holoqa.formats.html_inline import Box, Link, Run, split_runs
-from holoqa.formats.html_styles import Attributes, Style, Stylesheet
-from holoqa.formats.html_tables import Table
+from holoqa.formats.html import elements
+from holoqa.formats.html.inline import Box, Link, Run, split_runs
+from holoqa.formats.html.styles import Attributes, Style, Stylesheet
+from holoqa.formats.html.tables import Table
+from holoqa.formats.symbol_fonts import in_font
+from holoqa.formats.typography import Script
 from holoqa.limits import MAX_HTML_NESTING
 from holoqa.text.blocks import Block, Kind, field
 
@@ -44,7 +46,8 @@ class _Context(NamedTuple):
     numbering: elements.Numbering | None = None
     table: Table | None = None
     link: Link | None = None
-    script: str = ""
+    script: Script = ""
+    font: str = ""
     is_bold: bool = False
     is_preformatted: bool = False
     is_visible: bool = True
@@ -143,6 +146,7 @@ class _Layout:
     def _add(self, text: str, context: _Context) -> None:
         is_seen = context.is_visible and context.has_size and not context.is_struck
         if text and (is_seen or text.isspace()):
+            text = in_font(text, context.font)
             self._runs.append(Run(text, context.link, context.script, context.is_bold))
 
     def _separate(self, context: _Context, is_block: bool, is_apart: bool) -> None:
