@@ -20,6 +20,7 @@ _QUESTION = re.compile(r"(?:\d{1,3}[.)] +)?[^\W\d_a-z](?:[^.!?]|[.!](?! [A-Z]))*
 _TITLE = re.compile(r"(?=.{0,98}[^\W\d]{2}).{1,100}(?<![.,:;!])")
 # It is about the next paragraph only, so it heads no section.
 CALLOUT = re.compile(r"(?i)attention|caution|danger|hint|important|note|tip|warning")
+SENTENCE_END = re.compile(r"""[.!?:](?:["')\]\u2019\u201d]|\[[\w,]{1,9}\]){0,4}+\Z""")
 CONTENTS_TITLE = re.compile(r"(?i:(?:table of )?contents)")
 QUESTION_PREFIX = re.compile(r"(?:Q|Question) ?\d{0,3}(?::|[.)](?=.{0,200}\?))\s++(?=\S)")
 ANSWER_PREFIX = re.compile(r"(?:A|Answer) ?\d{0,3}[:.)]\s++(?=\S)")

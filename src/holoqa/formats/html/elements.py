@@ -16,9 +16,6 @@ _TAGS_OF_ROLES = {
     **dict.fromkeys(("columnheader", "rowheader"), "th"),
     **{"banner": "header", "contentinfo": "footer", "main": "main", "row": "tr"},
 }
-_NAVIGATION_NAME = re.compile(
-    r"(?i)(?:nav|navbar|navigation|menu|crumbs?|sidebar|header|footer|pager|pagination|\btoc)(?!\S)"
-)
 _NAVIGATION_RELATIONS = {"alternate", "next", "prev", "previous", "up"}
 _TOGGLES = ("aria-controls", "aria-expanded", "data-bs-toggle", "data-toggle")
 _UNSEEN_INPUTS = {"button", "color", "file", "hidden", "image", "password", "reset", "submit"}
@@ -43,14 +40,6 @@ def is_hidden(tag: str, attributes: Attributes) -> bool:
     if "hidden" in attributes:
         return attributes["hidden"] != "until-found" and attributes.get("role") != "tabpanel"
     return tag == "dialog" and "open" not in attributes
-
-
-def suggests_navigation(tag: str, attributes: Attributes) -> bool:
-    """Say whether an element is of a kind whose bare links are likely to be a menu."""
-    names = f"{attributes.get('class') or ''} {attributes.get('id') or ''}"
-    if tag in ("html", "body"):
-        return False
-    return tag in ("nav", "header", "footer", "aside") or bool(_NAVIGATION_NAME.search(names))
 
 
 def link_of(node: LexborNode, attributes: Attributes, is_navigation: bool) -> Link | None:

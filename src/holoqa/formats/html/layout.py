@@ -8,8 +8,8 @@ from typing import NamedTuple
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from holoqa.errors import HoloQAError
-from holoqa.formats.html import elements
-from holoqa.formats.html.inline import Box, Link, Run, split_runs
+from holoqa.formats.html import elements, menus
+from holoqa.formats.html.inline import Box, Link, Run, shown_texts, without_marks
 from holoqa.formats.html.styles import Attributes, Style, Stylesheet
 from holoqa.formats.html.tables import Table
 from holoqa.formats.symbol_fonts import in_font
@@ -162,7 +162,13 @@ class _Layout:
 
     def _flush(self, context: _Context) -> None:
         runs, self._runs = self._runs, []
-        for text, n_menu_links, is_bold in split_runs(runs, context.kind):
+        if all(run.text.isspace() for run in runs):
+            return
+        runs = without_marks(runs)
+        is_prose = context.kind in (Kind.PARAGRAPH, Kind.ITEM)
+        n_menu_links = menus.count_menu_links(runs) if is_prose else 0
+        is_bold = all(run.is_bold or run.text.isspace() for run in runs)
+        for text in shown_texts(runs, context.kind):
             level = context.level
             if context.kind is Kind.ITEM and self._marker is None:
                 level += 1  # an item's later paragraphs depend on its first, as sub-items do
@@ -256,7 +262,7 @@ def _inherit(outer: _Context, element: _Element) -> _Context:
     context = outer._replace(**style.inherited) if style.inherited else outer
     if tag in ("main", "article"):
         context = context._replace(is_navigation=False)
-    elif not context.is_navigation and elements.suggests_navigation(tag, attributes):
+    elif not context.is_navigation and menus.suggests_navigation(tag, attributes):
         context = context._replace(is_navigation=True)
     if tag == "a":
         context = context._replace(link=elements.link_of(node, attributes, context.is_navigation))

@@ -3,16 +3,15 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
-from itertools import groupby
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
 
-from holoqa.formats.conventions import CONTENTS_TITLE, typed_blocks
-from holoqa.formats.html.inline import MIN_MENU_LINKS, Box
+from holoqa.formats.conventions import typed_blocks
+from holoqa.formats.html.inline import Box
 from holoqa.formats.html.layout import check_nesting, lay_out
+from holoqa.formats.html.menus import without_menus
 from holoqa.text.blocks import Block, Kind, Part
 
-_MENU_TITLE = re.compile(rf"(?i)(?:{CONTENTS_TITLE.pattern}|on this page|menu|navigation):?")
 _TAG = re.compile(r"<(/?)([a-zA-Z][\w:-]*+)[^<>]*+(?<!/)>")
 _VOID_TAGS = {"area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta", "wbr"}
 _END_OPTIONAL_TAGS = {"dd", "dt", "li", "option", "p", "tbody", "td", "th", "tr"}
@@ -28,7 +27,7 @@ def read_page(markup: str) -> Part:
         markup = _SELF_CLOSING.sub(lambda tag: f"{tag[0][:-2]}></{tag[1]}>", markup)
     page = LexborHTMLParser(markup, scripting=True, options=LexborDocumentOptions.WO_EVENTS)
     title = page.css_first("head > title")
-    blocks = (block for box in _without_menus(lay_out(page)) for block in _by_convention(box))
+    blocks = (block for box in without_menus(lay_out(page)) for block in _by_convention(box))
     return Part(blocks, " ".join(title.text().split()) if title else "")
 
 
@@ -49,25 +48,6 @@ def _check_open_tags(markup: str) -> None:
             stack.append(name)
             n_open[name] += 1
             check_nesting(len(stack))
-
-
-def _without_menus(boxes: list[Box]) -> list[Box]:
-    """Leave out runs of navigation links, and a heading that stands over nothing else."""
-    kept: list[Box] = []
-    emptied = 0  # the level of the last block, if it is a heading with a menu after it
-    for is_links, group in groupby(boxes, lambda box: box.n_menu_links > 0):
-        run = list(group)
-        if is_links and sum(box.n_menu_links for box in run) >= MIN_MENU_LINKS:
-            if kept and _MENU_TITLE.fullmatch(kept[-1].block.text):
-                kept.pop()
-            elif kept and kept[-1].block.kind is Kind.HEADING:
-                emptied = kept[-1].block.level
-            continue
-        if run[0].block.kind is Kind.HEADING and emptied >= max(run[0].block.level, 2):
-            kept.pop()
-        kept += run
-        emptied = 0
-    return kept[:-1] if emptied > 1 else kept
 
 
 def _by_convention(box: Box) -> Iterable[Block]:

@@ -212,8 +212,8 @@ def _inherited(declarations: Declarations) -> Inherited:
     inherited = Inherited()
     for name, value in declarations.items():
         match name, value:
-            case "vertical-align", "super" | "sub":
-                inherited["script"] = "super" if value == "super" else "sub"
+            case "vertical-align", ("super" | "sub") as script:
+                inherited["script"] = script
             case "font-family", _ if value != "inherit":
                 inherited["font"] = value.partition(",")[0].strip("\"' ")
             case "font-weight", _:

@@ -62,13 +62,9 @@ def read_front_matter(document: MappedText) -> FrontMatter:
 def _blocks(values: dict[str, object]) -> Iterator[Block]:
     for name, value in values.items():
         label, text = " ".join(name.replace("_", " ").split()), _shown(value)
-        if (
-            not text
-            or not label
-            or _SETTING.search(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
-        ):
-            continue
-        yield Block(Kind.PARAGRAPH, text) if name.lower() in _SUMMARIES else field(label, text)
+        words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()
+        if text and label and not _SETTING.search(words):
+            yield Block(Kind.PARAGRAPH, text) if name.lower() in _SUMMARIES else field(label, text)
 
 
 def _shown(value: object) -> str:

@@ -49,7 +49,7 @@ def _term(text: str) -> str:
     return text if _TERM.fullmatch(text) else f"({text})"
 
 
-def mend_charts(package: Package, name: str) -> None:
+def format_charts(package: Package, name: str) -> None:
     """Format the numbers of a part's charts, and keep a gap from moving those after it."""
     for chart in package.linked(name, "chart"):
         for cache in package.xml(chart).iter("{*}numCache", "{*}strCache"):

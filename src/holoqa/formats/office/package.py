@@ -158,6 +158,12 @@ def add(parent: Element, path: str, text: str | None = None) -> Element:
     return parent
 
 
+def run_properties(run: Element) -> Element:
+    """Return a run's ``rPr``, which is added if it has none."""
+    properties = run.find("{*}rPr")
+    return add(run, "rPr") if properties is None else properties
+
+
 def remove(element: Element) -> None:
     """Take an element out of its tree."""
     element.getparent().remove(element)

@@ -5,8 +5,16 @@ from collections.abc import Iterator
 from lxml import etree
 
 from holoqa.formats.office.converter import convert, page_mark, pages
-from holoqa.formats.office.drawings import equation_text, mend_charts
-from holoqa.formats.office.package import Element, Package, add, attribute, is_set, remove
+from holoqa.formats.office.drawings import equation_text, format_charts
+from holoqa.formats.office.package import (
+    Element,
+    Package,
+    add,
+    attribute,
+    is_set,
+    remove,
+    run_properties,
+)
 from holoqa.formats.symbol_fonts import in_font
 from holoqa.text.blocks import Part
 
@@ -27,8 +35,8 @@ def read(package: Package) -> Iterator[Part]:
             continue
         seen.add(slide)
         for part in (name, *package.linked(name, "notesSlide")):
-            _mend(package.xml(part))
-        mend_charts(package, name)
+            _prepare(package.xml(part))
+        format_charts(package, name)
         for shapes in slide.iterfind("{*}cSld/{*}spTree"):
             _put_title_first(shapes, number)
         for layout in package.linked(name, "slideLayout"):
@@ -39,7 +47,8 @@ def read(package: Package) -> Iterator[Part]:
         yield from pages(convert(package.save(), "pptx"))
 
 
-def _mend(root: Element) -> None:
+def _prepare(root: Element) -> None:
+    """Drop what is hidden, spell out equations and symbols, and mark headers and superscripts."""
     for properties in list(root.iter("{*}cNvPr")):
         if is_set(properties, "hidden"):
             remove(properties.getparent().getparent())
@@ -52,8 +61,7 @@ def _mend(root: Element) -> None:
     for table in root.iter("{*}tblPr"):
         if is_set(table, "firstRow"):
             for run in table.getparent().iterfind("{*}tr[1]//{*}r"):
-                properties = run.find("{*}rPr")
-                (add(run, "rPr") if properties is None else properties).set("b", "1")
+                run_properties(run).set("b", "1")
     etree.strip_attributes(root, "i")
     for properties in root.iter("{*}rPr"):
         if properties.get("baseline", "0")[:1] not in "-0":

@@ -10,7 +10,7 @@ from holoqa.formats import plain
 from holoqa.formats.lists import check_box
 from holoqa.formats.office import rtf
 from holoqa.formats.office.converter import MARK, convert
-from holoqa.formats.office.drawings import equation_text, mend_charts
+from holoqa.formats.office.drawings import equation_text, format_charts
 from holoqa.formats.office.package import (
     Element,
     Package,
@@ -19,6 +19,7 @@ from holoqa.formats.office.package import (
     is_on,
     local_name,
     remove,
+    run_properties,
     set_attribute,
 )
 from holoqa.formats.symbol_fonts import in_font
@@ -51,20 +52,17 @@ def _blocks(package: Package, inserts: dict[str, list[Block]]) -> Iterator[Block
         _restyle(root)
         _lower_headings(root)
     _embolden_header_rows(body, styles)
-    mend_charts(package, package.main)
+    format_charts(package, package.main)
 
     # The converter reads no header or footer, so they go first in the body, up to a mark.
     end = add(body, "p")
     add(end, "r/t", MARK * 2)
     body[:0] = [*(paragraph for margin in margins for paragraph in _paragraphs(margin)), end]
     blocks = convert(package.save(), "docx", inserts)
-    texts = (_PAGE_NUMBER.sub("", block.text).strip() for block in _up_to_mark(blocks))
+    marginal = takewhile(lambda block: block.text != MARK * 2, blocks)
+    texts = (_PAGE_NUMBER.sub("", block.text).strip() for block in marginal)
     yield from (Block(Kind.PARAGRAPH, text) for text in dict.fromkeys(texts) if text)
     yield from blocks
-
-
-def _up_to_mark(blocks: Iterator[Block]) -> Iterator[Block]:
-    return takewhile(lambda block: block.text != MARK * 2, blocks)
 
 
 def _margins(package: Package, body: Element) -> Iterator[Element]:
@@ -211,8 +209,7 @@ def _embolden_header_rows(body: Element, styles: list[Element]) -> None:
         ):
             rows += table.findall("{*}tr")[:1]
     for run in [run for row in rows for run in row.iter("{*}r")]:
-        properties = run.find("{*}rPr")
-        add(add(run, "rPr") if properties is None else properties, "b")
+        add(run_properties(run), "b")
 
 
 def _attachments(package: Package) -> dict[str, list[Block]]:

@@ -5,12 +5,10 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
-from operator import attrgetter
 
-from holoqa.formats.pdf.spans import Span, split_lines
+from holoqa.formats.pdf.spans import BY_BASELINE, BY_LEFT, BY_RIGHT, Span, split_lines
 
 _MAX_ROW_GAP = 4.5  # ems from one baseline to the next
-_LEFT, _RIGHT, _BASELINE = map(attrgetter, ("left", "right", "baseline"))
 
 type Line = list[Span]
 
@@ -28,10 +26,10 @@ def _with_centred_cells(lines: list[Line]) -> list[Line]:
     """Merge lines that are half a line apart and side by side, as centred cells are."""
     merged = lines[:1]
     for line in lines[1:]:
-        top = min(merged[-1], key=_BASELINE)
+        top = min(merged[-1], key=BY_BASELINE)
         is_near = line[0].baseline - top.baseline < 0.85 * min(top.size, line[0].size)
         if is_near and not any(covered_by(span, merged[-1]) for span in line):
-            merged[-1] = sorted(merged[-1] + line, key=_LEFT)
+            merged[-1] = sorted(merged[-1] + line, key=BY_LEFT)
         else:
             merged.append(line)
     return merged
@@ -98,7 +96,7 @@ def _fits(line: Line, run: list[Line], model: Line, n_settled: int) -> bool:
 
 
 def _has_gap_in(line: Line, left: float, right: float) -> bool:
-    index = bisect_right(line, left, key=_LEFT)
+    index = bisect_right(line, left, key=BY_LEFT)
     return index == 0 or line[index - 1].right < right
 
 
@@ -116,8 +114,8 @@ def _with_wrapped_lines(run: list[Line], n_settled: int, model: Line) -> list[Li
 
 def covered_by(span: Span | Column, columns: list[Column] | Line) -> range:
     """Return the indices of the columns, or of a line's spans, that a span overlaps."""
-    start = bisect_right(columns, span.left, key=_RIGHT)
-    return range(start, bisect_left(columns, span.right, key=_LEFT))
+    start = bisect_right(columns, span.left, key=BY_RIGHT)
+    return range(start, bisect_left(columns, span.right, key=BY_LEFT))
 
 
 def find_columns(lines: list[Line]) -> list[Column]:
@@ -132,10 +130,8 @@ def find_columns(lines: list[Line]) -> list[Column]:
                 columns.insert(covered.start, Column(span.left, span.right, {number}))
             elif len(covered) == 1:
                 column = columns[covered.start]
-                column.left, column.right = (
-                    min(column.left, span.left),
-                    max(column.right, span.right),
-                )
+                column.left = min(column.left, span.left)
+                column.right = max(column.right, span.right)
                 column.lines.add(number)
     # A name and its values may be aligned differently, and so miss each other.
     merged = columns[:1]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from holoqa.formats.conventions import field_cells
+from holoqa.formats.conventions import SENTENCE_END, field_cells
 from holoqa.formats.pdf.headings import (
     FIGURE_CAPTION,
     TABLE_CAPTION,
@@ -19,7 +19,6 @@ from holoqa.formats.pdf.pages import Page
 from holoqa.formats.pdf.paragraphs import (
     BULLET,
     ITEM,
-    SENTENCE_END,
     find_regions,
     is_same_size,
     usual_leading,
@@ -79,34 +78,29 @@ class Layout:
         levels = dict(zip(headings, heading_levels([*headings.values()]), strict=True))
         indents: list[float] = []  # of the list items that are open
         for index, element in enumerate(elements):
-            first = element.lines[0]
+            first, page = element.lines[0], element.page
             if element.table:
                 yield from self._table_blocks(index, element.table)
                 continue
             text, starts = self._dehyphenator.join(line.text for line in element.lines)
-            kind, level, skipped = Kind.PARAGRAPH, 0, 0
+            breaks = tuple(starts[line] for line in element.page_starts)
+            marker = ITEM.match(text) if element.is_text and index not in levels else None
             if first.label:
-                yield blocks.field(first.label, text, element.page)
-                continue
-            if index in levels:
-                kind, level = Kind.HEADING, levels[index]
-            elif (
-                element.is_text and (marker := ITEM.match(text)) and marker.end() < len(first.text)
-            ):
-                outer = (
-                    left for left in indents if first.size / 2 < first.left - left < 8 * first.size
-                )
-                indents = [*outer, first.left]
-                kind, level = Kind.ITEM, len(indents)
-                skipped = marker.end() if BULLET.match(text) else 0
-            if kind is not Kind.ITEM:
-                indents = []
-            breaks = tuple(starts[line] - skipped for line in element.page_starts)
-            is_line = kind is Kind.PARAGRAPH and len(element.lines) == 1
-            if is_line and not TABLE_CAPTION.match(text) and (cells := field_cells(text)):
-                yield Block(Kind.FIELD, text, page=element.page, cells=cells)
+                yield blocks.field(first.label, text, page)
+            elif marker and marker.end() < len(first.text):
+                indents = [*(left for left in indents if _is_nested(first, left)), first.left]
+                start = marker.end() if BULLET.match(text) else 0
+                breaks = tuple(at - start for at in breaks)
+                yield Block(Kind.ITEM, text[start:], len(indents), page, breaks)
             else:
-                yield Block(kind, text[skipped:], level, element.page, breaks)
+                indents = []
+                is_line = len(element.lines) == 1 and not TABLE_CAPTION.match(text)
+                if index in levels:
+                    yield Block(Kind.HEADING, text, levels[index], page, breaks)
+                elif is_line and (cells := field_cells(text)):
+                    yield Block(Kind.FIELD, text, page=page, cells=cells)
+                else:
+                    yield Block(Kind.PARAGRAPH, text, 0, page, breaks)
 
     def _read(self, page: Page) -> Iterator[_Element]:
         regions = find_regions(page.spans, page.graphics, self._leading)
@@ -204,3 +198,8 @@ class Layout:
             cells.append(GridCell(text, is_header, n_columns=max(1, stop - cell.columns.start)))
             column = cell.columns.start + cells[-1].n_columns
         return cells
+
+
+def _is_nested(item: Span, outer_left: float) -> bool:
+    """Say whether an item is indented under another, and not in the next column."""
+    return item.size / 2 < item.left - outer_left < 8 * item.size

@@ -6,18 +6,16 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from ctypes import POINTER, c_ushort, cast, create_string_buffer
 from dataclasses import replace
-from operator import attrgetter
 from typing import Any, NamedTuple
 
 from pypdfium2 import PdfPage, raw
 
 from holoqa.formats.lists import TICKED, UNTICKED, check_box
-from holoqa.formats.pdf.spans import Box, Span, upright
+from holoqa.formats.pdf.spans import BY_BASELINE, BY_LEFT, BY_RIGHT, Box, Span, upright
 
 _HIDDEN = raw.FPDF_ANNOT_FLAG_HIDDEN | raw.FPDF_ANNOT_FLAG_NOVIEW
 _PASSWORD_FLAG = 1 << 13
 _SIZE = 10  # points, taken for the size of what is typed
-_BASELINE = attrgetter("baseline")
 
 
 class Entry(NamedTuple):
@@ -53,12 +51,12 @@ def read_entries(page: PdfPage, form: Any, turns: int) -> Iterator[Entry]:
 
 def place_entries(entries: list[Entry], printed: list[Span]) -> list[Span]:
     """Return a page's spans with its entries, each field under the label printed next to it."""
-    labels = sorted((span for span in printed if any(map(str.isalpha, span.text))), key=_BASELINE)
+    labels = sorted((span for span in printed if any(map(str.isalpha, span.text))), key=BY_BASELINE)
     spans = {span.order: span for span in printed}
     for number, (text, box, name) in enumerate(sorted(entries, key=lambda entry: entry.box.left)):
         level = _between(labels, box.top, min(box.bottom + 2, box.top + 3 * _SIZE))
         before = [span for span in level if span.right < box.left + _SIZE]
-        label = max(before, key=attrgetter("right"), default=None)
+        label = max(before, key=BY_RIGHT, default=None)
         if text in (TICKED, UNTICKED):
             _mark(text, box, label, level)
             continue
@@ -108,14 +106,16 @@ def _mark(tick: str, box: Box, before: Span | None, level: list[Span]) -> None:
     """Add a check box to the nearer of the texts on either side of it."""
     reach = min(box.left - before.right if before else math.inf, 2 * _SIZE)
     after = (span for span in level if -2 < span.left - box.right < reach)
-    if label := min(after, key=attrgetter("left"), default=None):
+    if label := min(after, key=BY_LEFT, default=None):
         label.text = f"{tick} {label.text}"
     elif before:
         before.text = f"{before.text} {tick}"
 
 
 def _between(spans: list[Span], top: float, bottom: float) -> list[Span]:
-    return spans[bisect_left(spans, top, key=_BASELINE) : bisect_left(spans, bottom, key=_BASELINE)]
+    return spans[
+        bisect_left(spans, top, key=BY_BASELINE) : bisect_left(spans, bottom, key=BY_BASELINE)
+    ]
 
 
 def _above(spans: list[Span], box: Box) -> Span | None:

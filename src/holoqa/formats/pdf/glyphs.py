@@ -72,7 +72,7 @@ def read_spans(text: PdfTextPage, graphics: Graphics, turns: int) -> dict[int, l
             directions[word.turns].append(word)
     directions[turns] = list(_unstruck(directions[turns], graphics))
     return {
-        direction: _spans(_mended(words), graphics if direction == turns else None)
+        direction: _spans(words, graphics if direction == turns else None)
         for direction, words in directions.items()
     }
 
@@ -216,13 +216,6 @@ def _unstruck(words: list[_Word], graphics: Graphics) -> Iterator[_Word]:
             yield from run
 
 
-def _mended(words: list[_Word]) -> list[_Word]:
-    words = _with_marks_in_place(words)
-    _close_letter_spacing(words)
-    _find_stretched_spaces(words)
-    return words
-
-
 def _with_marks_in_place(words: list[_Word]) -> list[_Word]:
     """Move a footnote mark that was drawn after the rest of its line to where it is seen."""
     placed: list[_Word] = []
@@ -266,6 +259,9 @@ def _close_letter_spacing(words: list[_Word]) -> None:
 
 
 def _spans(words: list[_Word], graphics: Graphics | None) -> list[Span]:
+    words = _with_marks_in_place(words)
+    _close_letter_spacing(words)
+    _find_stretched_spaces(words)
     spans: list[Span] = []
     last: Span | None = None
     # Where spaces are drawn, a gap without one is between cells, however narrow it is.

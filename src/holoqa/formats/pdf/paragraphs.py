@@ -6,22 +6,19 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
-from operator import attrgetter
 from statistics import median_low
 
 from holoqa.formats import lists
-from holoqa.formats.conventions import has_label
+from holoqa.formats.conventions import SENTENCE_END, has_label
 from holoqa.formats.lists import TICKED, UNTICKED
 from holoqa.formats.pdf.graphics import Graphics
-from holoqa.formats.pdf.spans import ENUMERATOR, Box, Span
+from holoqa.formats.pdf.spans import BY_ORDER, ENUMERATOR, Box, Span
 from holoqa.formats.pdf.tables import Table, find_tables
 
 BULLET = re.compile(rf"{lists.BULLET.pattern}|o (?=[A-Z])")  # Word's second level is the letter o
 ITEM = re.compile(rf"{BULLET.pattern}|(?:[{TICKED}{UNTICKED}]|{ENUMERATOR}) ")
-SENTENCE_END = re.compile(r"""[.!?:]["')\u2019\u201d]{0,3}(?:\[[\d,]{1,9}\])?\Z""")
 _COLUMN_JUMP = 20  # ems up the page
 _LOOK_BACK = 100  # regions that one drawn out of turn may be moved past
-_ORDER = attrgetter("order")
 
 
 @dataclass
@@ -45,10 +42,10 @@ def find_regions(spans: list[Span], graphics: Graphics | None, leading: float) -
     :param leading: The document's usual distance between wrapped lines, in ems.
     """
     regions: list[Region] = []
-    for column in _columns(sorted(spans, key=_ORDER)):
+    for column in _columns(sorted(spans, key=BY_ORDER)):
         tables = [Region(table.spans, table) for table in find_tables(column, graphics)]
         taken = {id(span) for table in tables for span in table.spans}
-        rest = sorted((span for span in column if id(span) not in taken), key=_ORDER)
+        rest = sorted((span for span in column if id(span) not in taken), key=BY_ORDER)
         widths = [span.right - span.left for span in rest if span.is_prose]
         measure = median_low(widths) if len(widths) >= 10 else math.inf
         found = [
@@ -57,7 +54,7 @@ def find_regions(spans: list[Span], graphics: Graphics | None, leading: float) -
             for lines in _split(stack, measure)
         ]
         for region in sorted(
-            found + tables, key=lambda region: median_low(map(_ORDER, region.spans))
+            found + tables, key=lambda region: median_low(map(BY_ORDER, region.spans))
         ):
             recent = range(max(0, len(regions) - _LOOK_BACK), len(regions))
             below = (index for index in recent if _is_above(region.box, regions[index].box))

@@ -11,6 +11,8 @@ from typing import NamedTuple
 
 from holoqa.formats.lists import BULLETS, TICKED, UNTICKED
 
+BY_LEFT, BY_RIGHT = attrgetter("left"), attrgetter("right")
+BY_BASELINE, BY_ORDER = attrgetter("baseline"), attrgetter("order")
 CELL_GAP = 0.7  # ems: wider than a space, even in a fixed-width font
 ENUMERATOR = r"\(?(?:\d{1,3}|[A-Za-z]|[ivx]{2,5})[.)]|\d{1,2}(?:\.\d{1,2})+\."
 _MARKER = re.compile(rf"[{BULLETS}{TICKED}{UNTICKED}]|{ENUMERATOR}")
@@ -94,13 +96,13 @@ class Span:
 def split_lines(spans: Iterable[Span]) -> list[list[Span]]:
     """Group spans that are level with each other, from the top down and from left to right."""
     lines: list[list[Span]] = []
-    for span in sorted(spans, key=attrgetter("baseline")):
+    for span in sorted(spans, key=BY_BASELINE):
         if lines and span.is_level_with(lines[-1][0]):
             lines[-1].append(span)
         else:
             lines.append([span])
     for line in lines:
-        line.sort(key=attrgetter("left"))
+        line.sort(key=BY_LEFT)
     return lines
 
 
@@ -118,7 +120,7 @@ def join_neighbours(spans: Iterable[Span]) -> list[Span]:
                 if len(span.text) > len(last.text):
                     last.order = span.order
                 last.extend(span, separator)
-    joined.sort(key=attrgetter("order"))
+    joined.sort(key=BY_ORDER)
     for order, span in enumerate(joined):
         span.order = order
     return joined

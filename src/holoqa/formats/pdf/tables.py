@@ -4,14 +4,12 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
-from operator import attrgetter
 
 from holoqa.formats.pdf.alignment import Column, Line, aligned_runs, covered_by, find_columns
 from holoqa.formats.pdf.graphics import Graphics
-from holoqa.formats.pdf.spans import Span
+from holoqa.formats.pdf.spans import BY_BASELINE, BY_ORDER, Span
 
 _MAX_COLUMNS = 100
-_BASELINE, _ORDER = attrgetter("baseline"), attrgetter("order")
 
 
 @dataclass(slots=True)
@@ -71,7 +69,7 @@ def find_tables(spans: list[Span], graphics: Graphics | None) -> Iterator[Table]
         table = Table(_trimmed(_rows(placed, graphics)), columns)
         if _is_plausible(table):
             if graphics:
-                _widen_group_headers(table, columns, graphics)
+                _widen_group_headers(table, graphics)
             table.rows[1:] = _with_group_names(table.rows[1:], len(columns))
             yield table
 
@@ -102,16 +100,13 @@ class _Row:
     """A row that is being gathered.
 
     :param space_above: The step in ems from the line above to its first line.
-    :param latest: The place in the stream of its last drawn span.
     """
 
     space_above: float
     cells: dict[int, Cell] = field(default_factory=dict)
-    latest: int = -1
 
     def add(self, line: list[Cell]) -> None:
         for cell in line:
-            self.latest = max(self.latest, cell.spans[0].order)
             self.cells.setdefault(cell.columns.start, Cell([], cell.columns)).spans += cell.spans
 
     def takes(self, line: list[Cell], step: float) -> bool:
@@ -149,8 +144,8 @@ def _rows(lines: list[list[Cell]], graphics: Graphics | None) -> list[list[Cell]
     rows = [_Row(space_above=2)]
     rows[0].add(lines[0])
     for above, line in pairwise(lines):
-        upper = max((cell.spans[0] for cell in above), key=_BASELINE)
-        lower = min((cell.spans[0] for cell in line), key=_BASELINE)
+        upper = max((cell.spans[0] for cell in above), key=BY_BASELINE)
+        lower = min((cell.spans[0] for cell in line), key=BY_BASELINE)
         step = (lower.baseline - upper.baseline) / lower.size
         if not rows[-1].takes(line, step) or (graphics and _is_ruled_off(upper, lower, graphics)):
             rows.append(_Row(step))
@@ -159,7 +154,7 @@ def _rows(lines: list[list[Cell]], graphics: Graphics | None) -> list[list[Cell]
         is_prose = any(cell.spans[0].is_prose for line in lines for cell in line)
         return [] if is_prose else lines  # it was drawn column by column
     for cell in (cell for row in rows for cell in row.cells.values()):
-        cell.spans.sort(key=_ORDER)
+        cell.spans.sort(key=BY_ORDER)
     return [sorted(row.cells.values(), key=_first_column) for row in rows]
 
 
@@ -208,9 +203,9 @@ def _with_group_names(rows: list[list[Cell]], n_columns: int) -> Iterator[list[C
             yield from filter(None, ([Cell(first.spans, range(n_columns))], rest))
 
 
-def _widen_group_headers(table: Table, columns: list[Column], graphics: Graphics) -> None:
+def _widen_group_headers(table: Table, graphics: Graphics) -> None:
     """Stretch a name that is centred over several columns to the rules on either side."""
-    middles = [(column.left + column.right) / 2 for column in columns]
+    middles = [(column.left + column.right) / 2 for column in table.columns]
     row = table.rows[0]
     widened = []
     for cell in row:

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain, pairwise
-from typing import NamedTuple
 
 from holoqa.formats.conventions import ANSWER_PREFIX, QUESTION_LEVEL, field_cells, has_label
 from holoqa.formats.plain.headings import HeadingFinder, Place
@@ -12,6 +11,7 @@ from holoqa.formats.plain.lines import (
     ITEM,
     MAX_SHORT_CHARACTERS,
     RULE,
+    Found,
     Line,
     begins_list,
     is_wrapped_prose,
@@ -25,13 +25,6 @@ _MAX_TERM_WORDS = 5
 _MAX_LIST_LEVEL = 9
 _FENCE = re.compile(r"(?<![^\r\n])[ \t]*+(`{3,}+|~~~(?!~))([^`\r\n]*+)(?![^\r\n])")
 _LINE_BREAK = re.compile(r"[\r\n]\s*")
-
-
-class _Found(NamedTuple):
-    """The blocks in the lines from one up to ``stop``."""
-
-    stop: int
-    blocks: list[Block]
 
 
 class Layout:
@@ -63,11 +56,11 @@ class Layout:
 
     def _unfenced(self, start: int, end: int) -> Iterator[Block]:
         groups = chain(iter_line_groups(self._text, start, end), [[]])
-        for self._lines, self._after in pairwise(groups):
-            first = self._lines[0]
+        for lines, after in pairwise(groups):
+            self._lines, self._after, first = lines, after, lines[0]
             is_announced = self._previous is not None and self._previous.text.endswith("::")
             if is_announced and first.indent > self._previous_indent:
-                yield self._block(Kind.CODE, first.start, self._lines[-1].end)
+                yield self._block(Kind.CODE, first.start, lines[-1].end)
             else:
                 yield from self._group()
 
@@ -95,13 +88,13 @@ class Layout:
             found = None
             if index >= table_from:
                 table_from, rows = find_table(self._text, lines, index)
-                found = _Found(table_from, [*map(self._captioned, rows)]) if rows else None
+                found = Found(table_from, [*map(self._captioned, rows)]) if rows else None
             if not found and not (is_in_prose and runs_on(lines, index - 1)):
                 found = self._recognise(index, is_in_prose)
             if found:
                 yield from self._prose(prose_from, index)
-                for self._previous in found.blocks:
-                    yield self._previous
+                yield from found.blocks
+                self._previous = found.blocks[-1] if found.blocks else self._previous
                 self._previous_indent = line.indent
                 prose_from = index = found.stop
                 continue
@@ -114,9 +107,9 @@ class Layout:
             index += 1
         yield from self._prose(prose_from, len(lines))
 
-    def _recognise(self, index: int, is_in_prose: bool) -> _Found | None:
+    def _recognise(self, index: int, is_in_prose: bool) -> Found | None:
         if RULE.fullmatch(self._lines[index].text):
-            return _Found(index + 1, [])
+            return Found(index + 1)
         return (
             self._heading(index, is_in_prose)
             or self._item(index, is_in_prose)
@@ -158,7 +151,7 @@ class Layout:
         is_short = len(line.text) <= MAX_SHORT_CHARACTERS and line.text.count(" ") < _MAX_TERM_WORDS
         return is_apart and is_short and not ITEM.match(below[0].text)
 
-    def _heading(self, index: int, is_in_prose: bool) -> _Found | None:
+    def _heading(self, index: int, is_in_prose: bool) -> Found | None:
         if self._terms:
             return None
         line, *below = self._lines[index : index + 5]
@@ -170,9 +163,9 @@ class Layout:
             return None
         self._item_indents.clear()
         block = self._block(Kind.HEADING, heading.start, heading.end, heading.level)
-        return _Found(index + heading.n_lines, [block])
+        return Found(index + heading.n_lines, [block])
 
-    def _item(self, index: int, is_in_prose: bool) -> _Found | None:
+    def _item(self, index: int, is_in_prose: bool) -> Found | None:
         line = self._lines[index]
         if not (marker := ITEM.match(line.text)):
             return None
@@ -183,9 +176,9 @@ class Layout:
         self._item_indents = [*outer[: _MAX_LIST_LEVEL - 1], line.indent]
         start = line.start + (marker.end() if marker["bullet"] else 0)
         end = self._lines[stop - 1].end
-        return _Found(stop, [self._block(Kind.ITEM, start, end, len(self._item_indents))])
+        return Found(stop, [self._block(Kind.ITEM, start, end, len(self._item_indents))])
 
-    def _field(self, index: int, is_in_prose: bool) -> _Found | None:
+    def _field(self, index: int, is_in_prose: bool) -> Found | None:
         lines, line = self._lines, self._lines[index]
         if self._is_wrapped or not has_label(line.text) or self._answer_prefix(line):
             return None
@@ -202,10 +195,10 @@ class Layout:
             stop == len(lines) or len(line.text) <= MAX_SHORT_CHARACTERS
         )
         if cells and (is_in_run or is_whole or line.indent < lines[stop - 1].indent):
-            return _Found(stop, [self._block(Kind.FIELD, line.start, end, cells=cells)])
+            return Found(stop, [self._block(Kind.FIELD, line.start, end, cells=cells)])
         # A long line among fields is a paragraph, and leaves the next line free to be a field.
         if is_in_run and (lines[stop - 1].has_stop or lines[stop].text[0].isupper()):
-            return _Found(stop, [self._block(Kind.PARAGRAPH, line.start, end)])
+            return Found(stop, [self._block(Kind.PARAGRAPH, line.start, end)])
         return None
 
     def _stop(self, start: int) -> int:

@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from holoqa.formats.conventions import has_label
+from holoqa.formats.conventions import SENTENCE_END, has_label
 from holoqa.formats.lists import BULLETS
+from holoqa.text.blocks import Block
 
 MAX_SHORT_CHARACTERS = 50  # text is seldom wrapped at a smaller width
 MIN_WIDTH = 30  # and never at a smaller one than this
@@ -20,7 +21,6 @@ ITEM = re.compile(
 )
 _FIRST_ITEM = re.compile(r"\W\s|\(?(?:\d+\.)*[1ai]\b")
 _LINE_END = re.compile(r"\r\n?|[\n\u2029]|\Z")
-_STOP = re.compile(r"""[.!?:](?:["')\]\u2019\u201d]|\[\w{1,3}\])*+\Z""")
 
 
 class Line(NamedTuple):
@@ -38,7 +38,14 @@ class Line(NamedTuple):
     @property
     def has_stop(self) -> bool:
         """Whether it ends as a sentence or a lead-in does."""
-        return bool(_STOP.search(self.text[-16:]))
+        return bool(SENTENCE_END.search(self.text[-16:]))
+
+
+class Found(NamedTuple):
+    """The blocks in the lines from one up to ``stop``."""
+
+    stop: int
+    blocks: Sequence[Block] = ()
 
 
 def iter_line_groups(text: str, start: int, end: int) -> Iterator[list[Line]]:

@@ -4,11 +4,10 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from itertools import chain, takewhile
-from typing import NamedTuple
 
 from holoqa.formats.conventions import has_label
 from holoqa.formats.lists import BULLETS
-from holoqa.formats.plain.lines import Line
+from holoqa.formats.plain.lines import Found, Line
 from holoqa.formats.tables import GridCell, table_blocks
 from holoqa.text.blocks import Anchor, Block, Cell
 from holoqa.text.sentences import Span
@@ -25,15 +24,8 @@ _BULLET = re.compile(rf"[-*+{BULLETS}]|\(?\w{{1,3}}[.)]")
 _CODE = re.compile(r"[=#{};]|//|=>|[-+|:]=")
 
 
-class Table(NamedTuple):
-    """The lines from one up to ``stop``. With no blocks, it says that no table begins in them."""
-
-    stop: int
-    blocks: Sequence[Block] = ()
-
-
-def find_table(text: str, lines: Sequence[Line], start: int) -> Table:
-    """Return the table that begins at ``lines[start]``."""
+def find_table(text: str, lines: Sequence[Line], start: int) -> Found:
+    """Return the table that begins at ``lines[start]``, or the lines in which none does."""
     line = lines[start]
     first = lines[start + 1] if start + 1 < len(lines) and _is_ruler(line) else line
     if _BAR.search(first.text):
@@ -46,8 +38,8 @@ def find_table(text: str, lines: Sequence[Line], start: int) -> Table:
         run = _aligned_run(lines, start)
         rows = _aligned(run)
     else:
-        return Table(start + 1)
-    return Table(start + max(len(run), 1), [*_blocks(text, rows, _n_header_rows(run))])
+        return Found(start + 1)
+    return Found(start + max(len(run), 1), [*_blocks(text, rows, _n_header_rows(run))])
 
 
 def _is_ruler(line: Line) -> bool:

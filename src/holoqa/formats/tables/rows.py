@@ -201,9 +201,8 @@ def _label(columns: range, labels: dict[int, str]) -> str:
 
 
 def _title(row: Row) -> str:
-    return (
-        row[0].cell.text if len(row) == 1 and len(row[0].cell.text) <= MAX_LABEL_CHARACTERS else ""
-    )
+    text = row[0].cell.text
+    return text if len(row) == 1 and len(text) <= MAX_LABEL_CHARACTERS else ""
 
 
 def _caption(outer: str, inner: str) -> str:
