@@ -3,6 +3,7 @@
 import atexit
 import gc
 import io
+import os
 import sys
 import warnings
 from collections.abc import Iterator, Mapping
@@ -67,10 +68,13 @@ def main() -> None:
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
     warnings.formatwarning = lambda message, *_, **__: f"holoqa: {printable(str(message))}\n"
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+    encoding = "utf-8" if os.name == "nt" else None  # its pipes would have the ANSI code page
+    for stream in (sys.stdin, sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")
     try:
-        status = holoqa(prog_name="holoqa", standalone_mode=False)
+        # On Windows, Click would expand the * of --exclude and the $ of a question, even in quotes.
+        status = holoqa(prog_name="holoqa", standalone_mode=False, windows_expand_args=False)
         sys.stdout.flush()  # so that a full disk is reported here
         sys.exit(status)
     except click.Abort:
