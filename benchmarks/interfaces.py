@@ -1,8 +1,10 @@
-"""Time one question through Python, the command line and HTTP, on contexts of every size."""
+"""Time a question through Python, the command line, HTTP and MCP."""
 
+import asyncio
 import http.client
 import json
 import os
+import random
 import re
 import statistics
 import subprocess
@@ -11,17 +13,28 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
+from inspect import isawaitable
+from itertools import islice
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Annotated, Any
 
+import typer
+from mcp import Client, StdioServerParameters
 from peer import DistilBert
+from scale import filler
 
-from holoqa import Reader
+from holoqa import Collection, Reader
 from holoqa.datasets.examples import Example
+from holoqa.datasets.files import read_dataset
 from holoqa.text.tokeniser import tokenise
 
 HOLOQA = str(Path(sys.executable).with_name("holoqa"))
 SIZES = (100, 1000, 10_000, 100_000)
 SECONDS = 0.7  # spent on each cell, or one call if that takes longer
+PASSAGES = [100, 100_000]
+FILTERS = ({}, {"site": "3"})  # a tenth of the passages
+N_COMMANDS = 5  # questions, since each starts a process
 
 
 def milliseconds(call: Callable[[], object]) -> str:
@@ -39,14 +52,15 @@ def through_command(question: str, context: str) -> None:
 
 
 @contextmanager
-def through_server() -> Iterator[Callable[[str, str], object]]:
-    with subprocess.Popen([HOLOQA, "serve", "--port", "0"], stderr=subprocess.PIPE) as server:
+def through_server(*paths: Path) -> Iterator[Callable[..., object]]:
+    command = [HOLOQA, "serve", *paths, "--port", "0"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE) as server:
         try:
             port = int(re.findall(rb":(\d+)", server.stderr.readline())[-1])
             connection = http.client.HTTPConnection("127.0.0.1", port)
 
-            def ask(question: str, context: str) -> object:
-                body = json.dumps({"question": question, "context": context}).encode()
+            def ask(question: str, context: str | None = None, **others: object) -> object:
+                body = json.dumps({"question": question, "context": context, **others}).encode()
                 connection.request("POST", "/ask", body, {"Content-Type": "application/json"})
                 return json.load(connection.getresponse())["answers"]
 
@@ -75,3 +89,63 @@ def by_length(reader: Reader, examples: Sequence[Example]) -> None:
         row("HTTP", ask)
     row("Command line, start-up included", through_command)
     row("DistilBERT int8, in Python", DistilBert(os.process_cpu_count() or 1).ask)
+
+
+async def medians(ask: Callable[..., Any], questions: Sequence[str]) -> list[float]:
+    """Return the median seconds under each filter, of a second round with warm caches."""
+    found = []
+    for where in FILTERS:
+        times = []
+        for question in [*questions, *questions]:
+            began = time.perf_counter()
+            if isawaitable(result := ask(question, where=where)):
+                await result
+            times.append(time.perf_counter() - began)
+        found.append(statistics.median(times[len(questions) :]))
+    return found
+
+
+async def by_interface(corpus: Path, questions: Sequence[str]) -> dict[str, list[float]]:
+    """Return each interface's :func:`medians`."""
+
+    async def call_tool(question: str, where: dict[str, str]) -> None:
+        result = await client.call_tool("ask", {"question": question, "where": where})
+        assert not result.is_error, result.content
+
+    def run_command(question: str, where: dict[str, str]) -> None:
+        conditions = [f"--where={name}={value}" for name, value in where.items()]
+        command = [HOLOQA, "ask", question, corpus, *conditions]
+        subprocess.run(command, capture_output=True, check=True)
+
+    found = {"Python": await medians(Collection.open(corpus).ask, questions)}
+    with through_server(corpus) as post:
+        found["HTTP"] = await medians(post, questions)
+    server = StdioServerParameters(command=HOLOQA, args=["mcp", str(corpus)], env=dict(os.environ))
+    async with Client(server) as client:
+        found["MCP"] = await medians(call_tool, questions)
+    found["Command line, start-up included"] = await medians(run_command, questions[:N_COMMANDS])
+    return found
+
+
+def main(
+    data: Path, questions: int = 200, passages: Annotated[list[int], typer.Option()] = PASSAGES
+) -> None:
+    """Ask DATA's questions of collections made of its sentences, and print median milliseconds."""
+    examples = read_dataset(data).examples
+    asked = [one.question for one in random.Random(0).sample(examples, questions)]
+    paragraphs = [*dict.fromkeys(one.context for one in examples)]
+    print("| Passages | Interface | No filter | Filtered |\n|" + " --- |" * 4)
+    for size in passages:
+        with TemporaryDirectory() as scratch:
+            os.environ["HOLOQA_CACHE"] = str(Path(scratch, "cache"))
+            corpus = Path(scratch, "corpus.jsonl")
+            with corpus.open("w") as file:
+                for number, text in enumerate(islice(filler(paragraphs), size)):
+                    print(json.dumps({"text": text, "site": str(number % 10)}), file=file)
+            for name, seconds in asyncio.run(by_interface(corpus, asked)).items():
+                cells = " | ".join(f"{1000 * one:,.1f}" for one in seconds)
+                print(f"| {size:,} | {name} | {cells} |")
+
+
+if __name__ == "__main__":
+    typer.run(main)
