@@ -28,6 +28,8 @@ def workspace(tmp_path, monkeypatch, toy_file):
     (tmp_path / "contracts/lease.txt").write_text(LEASE)
     shutil.copy(toy_file, tmp_path / "questions.jsonl")
     monkeypatch.chdir(tmp_path)
+    for name in ("HAYSTACK_TELEMETRY_ENABLED", "LANGSMITH_TRACING_V2"):
+        monkeypatch.setenv(name, "false")
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
 
 
