@@ -19,7 +19,15 @@ FILES = {
     "<img src=x onerror=alert(1)>.txt": (
         "The museum <script>alert(1)</script> was founded in 1887 <b>by Ada Finch</b> &amp; sons."
     ),
-    "corpus.jsonl": '{"id": "wiki://a/b", "text": "The lighthouse was automated in 1982."}',
+    "corpus.jsonl": (
+        '{"id": "wiki://a/b", "text": "The lighthouse was automated in 1982.", "site": "north"}\n'
+        '{"id": "c", "text": "The lighthouse was automated in 1995.", "site": "south", "n": 1e999}'
+    ),
+    "guide.md": "# Harbour\n\n"
+    + "".join(f"## Berth {n}\n\nGulls nest here.\n\n" for n in range(30))
+    + "## Dredging\n\nThe channel was dredged by **Van** Oord. Silt returns.\n\n"
+    + "".join(f"## Buoy {n}\n\nSeals rest here.\n\n" for n in range(30)),
+    "parts.csv": "Part,Colour,Price\nHinge,red,$4.20\nBracket,,$7.15\nWasher,grey,$0.35\n",
     "empty.pdf": "",
 }
 
@@ -77,9 +85,10 @@ def serving(*arguments):
                 assert line, log
                 log += line
             yield Server(process, url[0], log)
-            process.send_signal(signal.SIGINT)
-            assert "Traceback" not in process.communicate(timeout=30)[1]
-            assert process.returncode == 0
+            if process.poll() is None:
+                process.send_signal(signal.SIGINT)
+                assert process.wait(30) == 0
+            assert "Traceback" not in process.stderr.read()
         finally:
             process.kill()
 

@@ -1,9 +1,10 @@
 import json
 import os
-import shutil
 from dataclasses import asdict
 
 import pytest
+
+from holoqa.limits import MAX_REPLY_BYTES
 
 QUESTION = "When was the bridge opened?"
 CONTEXT = "🌉🚧 Work began in spring. The bridge 🎉 was opened in 1961. It carries four lanes."
@@ -11,7 +12,8 @@ CONTEXT = "🌉🚧 Work began in spring. The bridge 🎉 was opened in 1961. It
 
 def test_answers_are_those_of_the_library(bare_server, reader):
     answers = bare_server.ask(QUESTION, context=CONTEXT, top_k=3, min_score=0)
-    expected = [asdict(one) for one in reader.ask(QUESTION, CONTEXT, 3, min_score=0)]
+    found = reader.ask(QUESTION, CONTEXT, 3, min_score=0)
+    expected = json.loads(json.dumps([asdict(one) for one in found]))
     assert [{name: one[name] for name in expected[0]} for one in answers] == expected
     assert len(answers) == 3
 
@@ -49,9 +51,11 @@ def test_an_answer_from_a_pdf_has_its_page(server):
     assert (answer["source"], answer["page"]) == ("papers/manual.pdf", 2)
 
 
-def test_a_record_keeps_its_id(server):
-    (answer,) = server.ask("When was the lighthouse automated?")
-    assert answer["source"] == "papers/corpus.jsonl#wiki://a/b"
+def test_an_answer_from_markdown_has_its_section_line_and_rendered_sentence(server, folder):
+    (answer,) = server.ask("Who dredged the channel?")
+    assert answer["section"] == ["Harbour", "Dredging"]
+    assert "**Van** Oord" in (folder / "guide.md").read_text().splitlines()[answer["line"] - 1]
+    assert answer["sentence"] == "The channel was dredged by Van Oord."
 
 
 def test_several_paths_keep_distinct_names(serve, tmp_path):
@@ -66,22 +70,13 @@ def test_several_paths_keep_distinct_names(serve, tmp_path):
     paths = (tmp_path / name for name in ("2030/notes", "2031/notes", "loose/quay.txt"))
     with serve(*paths) as server:
         for name, text in texts.items():
-            assert server.ask(f"When {text[:-9]}?", min_score=0)[0]["source"] == name
-
-
-def test_a_broken_cache_is_reported_without_its_path(serve, tmp_path, monkeypatch):
-    cache, notes = tmp_path / "cache", tmp_path / "notes.txt"
-    monkeypatch.setenv("HOLOQA_CACHE", str(cache))
-    notes.write_text("The mill was built in 1790.")
-    with serve(notes) as server:
-        shutil.rmtree(cache)
-        cache.touch()
-        notes.write_text("The mill was rebuilt in 1820.")
-        reply = server.post("/ask", {"question": "When was the mill rebuilt?"})
-        assert reply.status == 503
-        assert tmp_path.name not in reply.json["detail"]
-        cache.unlink()
-        assert server.ask("When was the mill rebuilt?")[0]["passage"] == notes.read_text()
+            (answer,) = server.ask(
+                "When?", min_score=0, where={"source": name.replace("\udce9", "*")}
+            )
+            assert answer["source"] == name
+            source = name.replace("\udce9", "\ufffd")
+            (passage,) = server.post("/passages", {"source": source}).json["passages"]
+            assert passage["segments"][0]["text"] == text
 
 
 def test_a_batch_equals_its_questions_asked_alone(server):
@@ -94,6 +89,25 @@ def test_a_batch_equals_its_questions_asked_alone(server):
     reply = server.post("/ask/batch", {"questions": questions, "top_k": 2})
     assert reply.json["results"] == [{"answers": server.ask(**one, top_k=2)} for one in questions]
     assert server.post("/ask/batch", {"questions": []}).json == {"results": []}
+
+
+def test_a_long_batch_keeps_its_order(bare_server):
+    years = [str(year) for year in range(1800, 1870)]
+    questions = [
+        {"question": "When was it built?", "context": f"It was built in {y}."} for y in years
+    ]
+    results = bare_server.post("/ask/batch", {"questions": questions}).json["results"]
+    assert [one["answers"][0]["answer"] for one in results] == years
+
+
+def test_a_small_request_cannot_have_a_huge_reply(bare_server):
+    # Every answer's passage holds the one long word.
+    context = f"{'x' * 900_000} {'. Mill '.join(map(str, range(70)))}"
+    asked = {"question": "Which?", "context": context, "min_score": 0}
+    assert len(bare_server.ask(**asked, top_k=2)) == 2
+    reply = bare_server.post("/ask", {**asked, "top_k": 100})
+    assert reply.status == 422
+    assert f"limit of {MAX_REPLY_BYTES:,} bytes" in reply.json["detail"]
 
 
 def test_tokens_have_the_tags_that_the_model_reads(bare_server, reader):
@@ -112,7 +126,8 @@ def test_health_says_whether_there_are_documents(server, bare_server):
 
 def test_openapi_describes_what_is_sent(server):
     document = server.get("/openapi.json").json
-    assert set(document["paths"]) == {"/ask", "/ask/batch", "/tokens", "/health"}
+    paths = {"/ask", "/ask/batch", "/documents", "/passages", "/tokens", "/health"}
+    assert set(document["paths"]) == paths
     schemas = document["components"]["schemas"]
     assert set(schemas["Answer"]["required"]) == set(server.ask(QUESTION)[0])
     assert "HTTPValidationError" not in schemas
@@ -147,6 +162,10 @@ def test_a_byte_order_mark_and_a_charset_are_fine(bare_server):
         ("/ask/batch", {"questions": [{"question": ""}]}, "questions[0]: the question is blank"),
         ("/ask/batch", {"questions": [{"question": "?"}] * 10_001}, "at most 10000 items"),
         ("/ask/batch", {"questions": [{"question": "?"}] * 1_001, "top_k": 100}, "100,000 answers"),
+        ("/ask", {"question": "Who?", "where": "north"}, "where: input should be a valid dict"),
+        ("/ask", {"question": "Who?", "context": "x", "where": {"a": 1}}, "leave out the context"),
+        ("/passages", {}, "either a source or a context"),
+        ("/passages", {"source": "a", "context": "b"}, "either a source or a context"),
         ("/tokens", {"text": "x " * 50_001}, "at most 100000 characters"),
     ],
 )

@@ -1,5 +1,6 @@
 """``holoqa serve``"""
 
+import os
 from contextlib import suppress
 from pathlib import Path
 
@@ -36,18 +37,22 @@ def serve(
         from holoqa.server.app import create_app
         from holoqa.server.guard import Hosts
         from holoqa.server.listening import is_private, listen, run, url_of
+        from holoqa.server.service import Service
+    from holoqa.documents.collection import Collection
     from holoqa.reading.reader import Reader
-    from holoqa.server.service import Documents, Service
+    from holoqa.server.documents import Documents
 
     hosts = Hosts([host, *allow_host])
     with listen(host, port) as listener:  # first, so that a port in use is known before indexing
         reader, documents = Reader.load(model), None
         if paths:
-            documents = Documents(paths, reader, exclude)
-            summarise_skipped(documents.collection.skipped)
+            collection = Collection.open(paths, exclude=exclude, reader=reader)
+            summarise_skipped(collection.skipped)
+            documents = Documents(collection)
         app = create_app(Service(reader, documents), hosts)
         with suppress(KeyboardInterrupt):
             warn(f"Serving on {url_of(listener)} (Ctrl+C stops)")
             if not is_private(listener):
                 warn(f"Anyone who can reach {host} can ask, and so read what is served.")
             run(app, listener)
+    os._exit(0)  # Python would wait for a thread that is still reading a long context, for no one

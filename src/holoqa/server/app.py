@@ -1,13 +1,15 @@
 """The ASGI app: the API's endpoints and the web page."""
 
 import asyncio
+import math
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from importlib import metadata
 from pathlib import Path
+from threading import Event
 from typing import Any
 
-from fastapi import FastAPI, Response
+from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel
 from starlette.exceptions import HTTPException
@@ -15,9 +17,10 @@ from starlette.routing import Route
 
 from holoqa.errors import HoloQAError
 from holoqa.server import replies, schemas
+from holoqa.server.documents import UnavailableError
 from holoqa.server.guard import Guard, Hosts
 from holoqa.server.replies import StrictJsonRoute, reply
-from holoqa.server.service import Service, UnavailableError
+from holoqa.server.service import NotFoundError, Service
 
 _REFUSALS: dict[int | str, dict[str, Any]] = {
     "4XX": {"model": schemas.Refusal, "description": "The request is at fault"},
@@ -54,6 +57,7 @@ def create_app(service: Service, hosts: Hosts) -> FastAPI:
             HTTPException: replies.refuse_http,
             RequestValidationError: replies.refuse_fields,
             HoloQAError: replies.refuse_input,
+            NotFoundError: replies.report_missing,
             UnavailableError: replies.report_unavailable,
         },
     )
@@ -62,24 +66,41 @@ def create_app(service: Service, hosts: Hosts) -> FastAPI:
     # Questions to the documents wait while these are indexed again, which must hold up no others.
     pools, document_pools = ThreadPools(), ThreadPools()
 
-    async def answer(questions: list[schemas.Question], work: Callable[[], BaseModel]) -> Response:
+    def answer(
+        questions: list[schemas.Question], work: Callable[[], BaseModel]
+    ) -> asyncio.Future[Response]:
         chosen = document_pools if any(one.context is None for one in questions) else pools
-        return await chosen.run(lambda: reply(work()), _length(questions))
+        return chosen.run(work, _length(questions))
 
     @app.post("/ask", response_model=schemas.AskReply)
-    async def ask(request: schemas.AskRequest) -> Response:
+    async def ask(request: schemas.AskRequest, client: Request) -> Response:
         """Answer a question from its context, or from the served documents."""
-        return await answer([request], lambda: service.ask(request))
+        return await _while_connected(client, answer([request], lambda: service.ask(request)))
 
     @app.post("/ask/batch", response_model=schemas.BatchReply)
-    async def ask_batch(request: schemas.BatchRequest) -> Response:
+    async def ask_batch(request: schemas.BatchRequest, client: Request) -> Response:
         """Answer many questions."""
-        return await answer(request.questions, lambda: service.ask_batch(request))
+        stop = Event()
+        work = answer(request.questions, lambda: service.ask_batch(request, stop))
+        work.add_done_callback(lambda _: stop.set())  # cancelling cannot itself stop a thread
+        return await _while_connected(client, work)
+
+    @app.get("/documents", response_model=schemas.DocumentsReply)
+    async def documents() -> Response:
+        """List the served and the skipped files."""
+        return await document_pools.run(service.list_documents)
+
+    @app.post("/passages", response_model=schemas.PassagesReply)
+    async def passages(request: schemas.PassagesRequest) -> Response:
+        """Show a stretch of a served document or of a context, with an answer marked in it."""
+        if request.context is None:
+            return await document_pools.run(lambda: service.passages(request))
+        return await pools.run(lambda: service.passages(request), len(request.context))
 
     @app.post("/tokens", response_model=schemas.TokensReply)
     async def tokens(request: schemas.TokensRequest) -> Response:
         """Split a text into the tokens that the model reads, with their tags."""
-        return await pools.run(lambda: reply(service.tokens(request)), len(request.text))
+        return await pools.run(lambda: service.tokens(request), len(request.text))
 
     @app.get("/health")
     async def health() -> schemas.Health:
@@ -106,10 +127,24 @@ class ThreadPools:
         self._short = ThreadPoolExecutor(_N_THREADS, "holoqa-short")
         self._long = ThreadPoolExecutor(_N_THREADS, "holoqa-long")
 
-    async def run[Result](self, work: Callable[[], Result], n_characters: int) -> Result:
-        """Do ``work``, which reads about ``n_characters`` of text."""
+    def run(
+        self, work: Callable[[], BaseModel], n_characters: float = math.inf
+    ) -> asyncio.Future[Response]:
+        """Reply with the result of ``work``, which reads about ``n_characters`` of text."""
         pool = self._short if n_characters <= _SHORT else self._long
-        return await asyncio.get_running_loop().run_in_executor(pool, work)
+        return asyncio.get_running_loop().run_in_executor(pool, lambda: reply(work()))
+
+
+async def _while_connected(client: Request, work: asyncio.Future[Response]) -> Response:
+    """Wait for ``work``, and cancel it if the client leaves first."""
+    # Once the body is read, the only message that can come says that the client has left.
+    leaving: asyncio.Future[Any] = asyncio.ensure_future(client.receive())
+    try:
+        await asyncio.wait([work, leaving], return_when=asyncio.FIRST_COMPLETED)
+        return work.result() if work.done() else Response(status_code=499)
+    finally:
+        leaving.cancel()
+        work.cancel()
 
 
 def _page_routes() -> Iterator[Route]:

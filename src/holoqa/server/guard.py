@@ -87,7 +87,11 @@ class Guard:
             app = refusal(400, _UNKNOWN_HOST)
         elif length > MAX_REQUEST_BYTES:
             app = refusal(413, _TOO_LARGE)
-        await app(scope, exchange.receive, exchange.send)
+        try:
+            await app(scope, exchange.receive, exchange.send)
+        except asyncio.CancelledError:  # by uvicorn at shutdown, which would log a traceback
+            if not exchange.has_replied:
+                await refusal(503, "the server is stopping")(scope, receive, send)
 
 
 class _Exchange:
@@ -97,6 +101,7 @@ class _Exchange:
         self._receive, self._send = receive, send
         self._unread = has_body
         self._n_bytes = 0
+        self.has_replied = False
 
     async def receive(self) -> Message:
         message = await self._next()
@@ -107,6 +112,7 @@ class _Exchange:
 
     async def send(self, message: Message) -> None:
         if message["type"] == "http.response.start":
+            self.has_replied = True
             await self._send({**message, "headers": [*message["headers"], *_HEADERS]})
         elif self._unread and not message.get("more_body"):
             # Hanging up on a client that is still sending would show it a reset, not the reason.

@@ -9,6 +9,8 @@ from starlette.types import ASGIApp
 
 from holoqa.errors import HoloQAError
 
+_GRACE_SECONDS = 5  # half of what Docker allows before it kills
+
 
 def listen(host: str, port: int) -> socket.socket:
     """Claim ``port``, or a free one if it is 0. Clients wait there until :func:`run` is called."""
@@ -41,7 +43,7 @@ def is_private(listener: socket.socket) -> bool:
 
 
 def run(app: ASGIApp, listener: socket.socket) -> None:
-    """Serve until interrupted, then finish the requests in hand."""
+    """Serve until interrupted, then give the requests in hand a few seconds to finish."""
     config = uvicorn.Config(
         app,
         log_level="warning",
@@ -50,5 +52,6 @@ def run(app: ASGIApp, listener: socket.socket) -> None:
         ws="none",
         proxy_headers=False,
         server_header=False,
+        timeout_graceful_shutdown=_GRACE_SECONDS,
     )
     uvicorn.Server(config).run([listener])

@@ -49,10 +49,14 @@ class _StrictRequest(Request):
             raise HTTPException(400, f"the body is not valid JSON: {error}") from error
 
 
-def reply(body: BaseModel, status: int = 200, headers: Mapping[str, str] | None = None) -> Response:
+def to_json(body: BaseModel) -> str:
     """Write ``body`` as ASCII: a file's name may hold bytes that UTF-8 cannot spell."""
-    content = json.dumps(body, default=vars, separators=(",", ":"))
-    return Response(content, status, headers, "application/json")
+    return json.dumps(body, default=vars, separators=(",", ":"))
+
+
+def reply(body: BaseModel, status: int = 200, headers: Mapping[str, str] | None = None) -> Response:
+    """Send ``body`` as JSON."""
+    return Response(to_json(body), status, headers, "application/json")
 
 
 def refusal(status: int, message: str, headers: Mapping[str, str] | None = None) -> Response:
@@ -68,6 +72,11 @@ async def refuse_http(_: Request, error: HTTPException) -> Response:
 async def refuse_input(_: Request, error: HoloQAError) -> Response:
     """Refuse what the library refuses."""
     return refusal(422, str(error))
+
+
+async def report_missing(_: Request, error: Exception) -> Response:
+    """Say that there is no such document or place."""
+    return refusal(404, str(error))
 
 
 async def report_unavailable(_: Request, error: Exception) -> Response:

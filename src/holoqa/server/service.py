@@ -1,54 +1,34 @@
 """What the endpoints do, apart from HTTP."""
 
-import logging
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from itertools import count
-from pathlib import Path
+import json
+from collections.abc import Iterator
+from concurrent.futures import CancelledError
+from dataclasses import dataclass
+from threading import Event
 
-from holoqa.documents.collection import Collection
 from holoqa.errors import HoloQAError
-from holoqa.limits import MAX_BATCH_ANSWERS
+from holoqa.formats.document import Document
+from holoqa.limits import MAX_BATCH_ANSWERS, MAX_REPLY_BYTES
 from holoqa.reading.answer import Answer
+from holoqa.reading.layout import lay_out
 from holoqa.reading.reader import Reader
 from holoqa.server import schemas
-from holoqa.text.checks import check_question
-from holoqa.text.sentences import sentence_around
+from holoqa.server.documents import Documents
+from holoqa.server.replies import to_json
+from holoqa.text.checks import check_context, check_question
+from holoqa.text.passages import Passage
+from holoqa.text.sentences import Span, sentence_around
 from holoqa.text.tokens import slot_columns
 
-_log = logging.getLogger(__name__)
+_STEP_QUESTIONS, _STEP_CHARACTERS = 32, 250_000  # a batch can be stopped after this much
+_N_PASSAGES = 20  # of a document, in one reply
+_TOO_LARGE = (
+    f"the reply is past the limit of {MAX_REPLY_BYTES:,} bytes; lower top_k, or ask less at once"
+)
 
 
-class UnavailableError(Exception):
-    """The documents cannot be read, through no fault of the client's."""
-
-
-class Documents:
-    """A collection whose answers and errors do not tell where on the server it lies."""
-
-    def __init__(self, paths: Sequence[Path], reader: Reader, exclude: Sequence[str] = ()) -> None:
-        self.collection = Collection.open(*paths, exclude=exclude, reader=reader)
-        self._names = _short_names(self.collection.roots)
-
-    def ask(self, question: str, top_k: int, min_score: float | None) -> list[Answer]:
-        """Answer a ``question`` that has been checked."""
-        try:
-            answers = self.collection.ask(question, top_k, min_score=min_score)
-        except (HoloQAError, OSError) as error:
-            _log.error("%s", error)
-            raise UnavailableError("the documents cannot be read; see the server's log") from error
-        return [replace(one, source=one.source and self._name(one.source)) for one in answers]
-
-    def _name(self, source: str) -> str:
-        # Cut as text, not as a path: a record's id follows the file's name, and may hold slashes.
-        root = max((root for root in self._names if source.startswith(root)), key=len)
-        return self._names[root] + source.removeprefix(root)
-
-
-def _short_names(roots: Sequence[Path]) -> dict[str, str]:
-    """Name each root by the fewest last parts that tell the roots apart."""
-    depth = next(n for n in count(1) if len({root.parts[-n:] for root in roots}) == len(roots))
-    return {str(root): str(Path(*root.parts[-depth:])) for root in roots}
+class NotFoundError(Exception):
+    """There is no such document, or no such place in it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,10 +41,10 @@ class Service:
     def ask(self, request: schemas.AskRequest) -> schemas.AskReply:
         """Answer one question."""
         self._check(request)
-        return self._answer([request], request)[0]
+        return self._answer([request], request, Event())[0]
 
-    def ask_batch(self, request: schemas.BatchRequest) -> schemas.BatchReply:
-        """Answer every question, or refuse the batch before reading any."""
+    def ask_batch(self, request: schemas.BatchRequest, stop: Event) -> schemas.BatchReply:
+        """Answer every question unless ``stop`` is set, or refuse the batch before reading any."""
         if len(request.questions) * request.top_k > MAX_BATCH_ANSWERS:
             raise HoloQAError(
                 f"questions times top_k is past the limit of {MAX_BATCH_ANSWERS:,} answers"
@@ -74,7 +54,31 @@ class Service:
                 self._check(question)
             except HoloQAError as error:
                 raise HoloQAError(f"questions[{index}]: {error}") from error
-        return schemas.BatchReply(results=self._answer(request.questions, request))
+        return schemas.BatchReply(results=self._answer(request.questions, request, stop))
+
+    def list_documents(self) -> schemas.DocumentsReply:
+        """List the served and the skipped files."""
+        served, skipped = self.documents.listing() if self.documents else ([], [])
+        return schemas.DocumentsReply(
+            documents=[schemas.Served(source=source) for source in served],
+            skipped=[schemas.Skipped(source=one.path, reason=one.reason) for one in skipped],
+        )
+
+    def passages(self, request: schemas.PassagesRequest) -> schemas.PassagesReply:
+        """Return a stretch of a document, with an answer marked in it."""
+        if request.context is not None and request.source is None:
+            passages = [layout.passage for layout in lay_out(Document(request.context))]
+        elif request.source is None or request.context is not None:
+            raise HoloQAError("give either a source or a context")
+        elif not (passages := self.documents.passages(request.source) if self.documents else []):
+            raise NotFoundError("no such document is served")
+        marked, mark = _find(request.around, passages) if request.around else (0, None)
+        offset = max(marked - _N_PASSAGES // 2, 0) if request.offset is None else request.offset
+        shown = [
+            _as_segments(passage, mark if index == marked else None)
+            for index, passage in enumerate(passages[offset : offset + _N_PASSAGES], offset)
+        ]
+        return schemas.PassagesReply(passages=shown, offset=offset, total=len(passages))
 
     def tokens(self, request: schemas.TokensRequest) -> schemas.TokensReply:
         """Tokenise and tag a text as the model does before it reads."""
@@ -97,26 +101,56 @@ class Service:
 
     def _check(self, asked: schemas.Question) -> None:
         check_question(asked.question)
-        if asked.context is None and self.documents is None:
+        if asked.context is not None:
+            check_context(asked.context)
+        elif self.documents is None:
             raise HoloQAError("give a context, since this server has no documents")
 
     def _answer(
-        self, questions: list[schemas.Question], choice: schemas.Choice
+        self, questions: list[schemas.Question], choice: schemas.Choice, stop: Event
     ) -> list[schemas.AskReply]:
-        pairs = [(one.question, one.context) for one in questions if one.context is not None]
-        read = iter(self.reader.ask_many(pairs, choice.top_k, min_score=choice.min_score))
-        found = (
-            self.documents.ask(one.question, choice.top_k, choice.min_score)
-            if one.context is None and self.documents
-            else next(read)
-            for one in questions
-        )
-        return [schemas.AskReply(answers=list(map(_with_sentence, answers))) for answers in found]
+        if choice.where and questions and all(one.context is not None for one in questions):
+            raise HoloQAError("where selects among the served documents, so leave out the context")
+        results, n_bytes = [], 0
+        for found in self._read(questions, choice):
+            if stop.is_set():
+                raise CancelledError
+            answers = []
+            for answer in map(_with_sentence, found):
+                if (n_bytes := n_bytes + len(to_json(answer))) > MAX_REPLY_BYTES:
+                    raise HoloQAError(_TOO_LARGE)
+                answers.append(answer)
+            results.append(schemas.AskReply(answers=answers))
+        return results
+
+    def _read(
+        self, questions: list[schemas.Question], choice: schemas.Choice
+    ) -> Iterator[list[Answer]]:
+        top_k, min_score = choice.top_k, choice.min_score
+        for step in _steps(questions):
+            pairs = [(one.question, one.context) for one in step if one.context is not None]
+            read = iter(self.reader.ask_many(pairs, top_k, min_score=min_score) if pairs else [])
+            for one in step:
+                if one.context is None and self.documents:
+                    yield self.documents.ask(one.question, top_k, min_score, choice.where)
+                else:
+                    yield next(read)
+
+
+def _steps(questions: list[schemas.Question]) -> Iterator[list[schemas.Question]]:
+    step: list[schemas.Question] = []
+    for question in questions:
+        step.append(question)
+        n_characters = sum(len(one.context or "") for one in step)
+        if len(step) == _STEP_QUESTIONS or n_characters >= _STEP_CHARACTERS:
+            yield step
+            step = []
+    yield step
 
 
 def _with_sentence(answer: Answer) -> schemas.Answer:
-    offset = answer.passage_start
-    low, high = sentence_around(answer.passage, answer.start - offset, answer.end - offset)
+    start = answer.start - answer.passage_start
+    low, high = sentence_around(answer.passage, start, start + len(answer.answer))
     return schemas.Answer(
         answer=answer.answer,
         score=answer.score,
@@ -124,8 +158,44 @@ def _with_sentence(answer: Answer) -> schemas.Answer:
         end=answer.end,
         source=answer.source,
         page=answer.page,
+        section=list(answer.section),
+        line=answer.line,
+        # A record's 1e999 is read as infinity, which JSON cannot spell.
+        metadata=json.loads(json.dumps(answer.metadata), parse_constant=lambda _: None),
         sentence=answer.passage[low:high],
-        sentence_start=offset + low,
+        sentence_start=answer.passage_start + low,
         passage=answer.passage,
-        passage_start=offset,
+        passage_start=answer.passage_start,
+    )
+
+
+def _find(place: schemas.Place, passages: list[Passage]) -> tuple[int, Span]:
+    """Return which passage holds an answer, and where in its text."""
+    for index, passage in enumerate(passages):
+        # Rows can share a merged cell's offset, so the text that was read must match too.
+        if (shift := passage.text.find(place.passage)) < 0:
+            continue
+        # The second is for a long context that repeats that text.
+        for start in (shift + place.start - place.passage_start, place.start - passage.start):
+            end = start + len(place.answer)
+            if 0 <= start < end and passage.text[start:end] == place.answer:
+                anchor = passage.locate(start, end)
+                if (anchor.start, anchor.page) == (place.start, place.page):
+                    return index, (start, end)
+    raise NotFoundError("the document no longer has that answer there; ask again")
+
+
+def _as_segments(passage: Passage, mark: Span | None) -> schemas.Passage:
+    start, end = mark or (0, 0)
+    segments = [
+        schemas.Segment(
+            kind=kind,
+            label=label,
+            text=passage.text[low:high],
+            mark=(start - low, end - low) if low <= start < end <= high else None,
+        )
+        for kind, label, low, high in passage.segments
+    ]
+    return schemas.Passage(
+        page=passage.page, section=list(passage.section), caption=passage.caption, segments=segments
     )

@@ -1,6 +1,6 @@
 // Show tokens with their tags.
 
-import { element } from "./dom.js";
+import { directed, element } from "./dom.js";
 
 const SLOT_NAMES = { pos: "part of speech", ent: "entity", dep: "dependency" };
 
@@ -10,12 +10,13 @@ export function tokenList(tokens, shown, marked) {
   const list = element("ol", "tokens");
   list.setAttribute("aria-label", "Tokens");
   for (const token of tokens.filter((token) => inside(token, shown))) {
-    const word = element(inside(token, marked) ? "mark" : "span", "word", token.text);
+    const word = directed(element(inside(token, marked) ? "mark" : "span", "word", token.text));
     const tags = Object.entries(token.tags).map(([slot, label]) => tag(slot, label));
     list.append(element("li", "", word, ...tags));
   }
   const key = Object.keys(tokens[0].tags).map((slot) => tag(slot, SLOT_NAMES[slot] ?? slot));
-  return [list, element("p", "key", "Under each token:", ...key)];
+  const words = [...list.querySelectorAll(".word")].map((word) => word.textContent).join("");
+  return [directed(list, words), directed(element("p", "key", "Under each token:", ...key))];
 }
 
 function tag(slot, label) {
