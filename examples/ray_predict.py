@@ -1,11 +1,20 @@
 """Answer JSON Lines of questions on a Ray cluster: ``python ray_predict.py QUESTIONS OUT``."""
 
+import json
 import sys
+from collections.abc import Iterator
 from typing import Any
 
 import ray
 
 from holoqa import Reader
+
+
+def parse(file: dict[str, Any]) -> Iterator[dict[str, str]]:
+    """Yield a file's rows. Ray's ``read_json`` would make the id "007" a number."""
+    for line in filter(bytes.strip, file["bytes"].splitlines()):
+        row = json.loads(line)
+        yield {"id": str(row["id"]), "question": row["question"], "context": row["context"]}
 
 
 class Answerer:
@@ -24,6 +33,6 @@ class Answerer:
 
 if __name__ == "__main__":
     questions, out = sys.argv[1:]
-    rows = ray.data.read_json(questions, lines=True)
+    rows = ray.data.read_binary_files(questions).flat_map(parse)
     answered = rows.map_batches(Answerer, fn_constructor_args=[Reader.load()], batch_size=256)
     answered.write_json(out)
