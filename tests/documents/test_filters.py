@@ -60,10 +60,12 @@ def test_a_filter_changes_no_score(collection):
 
 def test_metadata_comes_back_as_it_was_given_and_nothing_is_written(reader, cache):
     metadata = {"signed": datetime.date(2031, 5, 4), "page": "x" * 20_000, "paid": True}
+    metadata["source"] = "crm"
     documents = [Document("The rent is 5 euros.", id=7, metadata=metadata), "The rent is 6 euros."]
     collection = Collection.from_documents(documents, reader=reader)
-    for where in ({"signed": metadata["signed"]}, {"signed": "2031-05-04"}, {"paid": "true"}):
-        (answer,) = collection.ask(RENT, where=where)
+    conditions = [("signed", metadata["signed"]), ("signed", "2031-05-04"), ("source", "crm")]
+    for name, value in [*conditions, ("paid", "true"), ("paid", "True")]:
+        (answer,) = collection.ask(RENT, where={name: value})
         assert (answer.source, answer.metadata) == ("7", metadata)
     assert collection.sources == ["7", "1"]
     assert not cache.exists()
@@ -83,6 +85,7 @@ def test_files_and_records_are_selected_on_the_command_line(folder, run_holoqa):
     assert ask("Year=2031") == ask("source=*#b") == [("20 euros", {"Year": 2031})]
     assert ask(f"source={folder / 'old [2].jsonl#a'}") == [("10 euros", {"Year": 2030})]
     assert ask("source=lease.txt") == ask("source=documents/*.txt") == [("900 euros", {})]
+    assert ask("source=old [2].jsonl#a") == [("10 euros", {"Year": 2030})]
     assert ask("source=ease.txt") == []
 
 

@@ -111,7 +111,7 @@ def test_a_change_to_a_gitignore_is_noticed(tmp_path, folder, monkeypatch, place
     retriever = Retriever([folder])
     for line, count in [("a.txt", 2), ("b.txt", 3), ("a.*", 2)]:
         (tmp_path / place / ".gitignore").write_text(line)
-        assert len(retriever.search("zebra")) == count
+        assert len(retriever.search("zebra", 10, None)) == count
 
 
 def test_exclude(tmp_path):
@@ -143,6 +143,16 @@ def test_links_stay_within_what_is_named(tmp_path):
     assert all("leads out" in why[name] for name in ("out.txt", "chain.txt"))
     assert all("ignored" in why[name] for name in ("env.txt", "built.txt"))
     assert found(docs, docs / "out.txt") == {"c.txt", "out.txt"}
+
+
+def test_a_link_does_not_expose_a_hidden_file(tmp_path):
+    write(tmp_path, {".env": "", ".ssh/key": "", ".notes.txt": ""})
+    for name, target in {"a.txt": ".env", "b.txt": ".ssh/key", "c.txt": ".notes.txt"}.items():
+        (tmp_path / name).symlink_to(target)
+    assert (found(tmp_path), set(reasons(tmp_path).values())) == (
+        set(),
+        {"a link to a hidden file"},
+    )
 
 
 def test_lock_files_and_an_odd_gitignore_are_passed_over(tmp_path):

@@ -1,3 +1,4 @@
+import re
 from itertools import combinations
 
 import pytest
@@ -43,6 +44,11 @@ LITERALS = [
     "(303) 555-0112",
     "+44 20 7946 0958",
     "C++",
+    "2031-03-04T10:00:00+01:00",
+    "git@example.net:ovens/brick.git",
+    "oven:1.25-slim",
+    "<5",
+    "≥$2.50",
 ]
 
 
@@ -71,11 +77,22 @@ def test_any_part_of_a_literal_becomes_the_whole(literal, sentence):
         ("oats and/or rye", "rye"),
         ("It ended.Then it began", "ended"),
         ("--port=8080", "8080"),
+        ("ten dollars ($10.00)", "$10.00"),
+        ("the fire of (1931)", "1931"),
+        ("<td>5</td>", "5"),
     ],
 )
 def test_other_words_may_be_taken_apart(text, answer):
     start = text.index(answer)
     assert widen(text, start, start + len(answer)) == (start, start + len(answer))
+
+
+@pytest.mark.parametrize("loss", ["(1,200)", "($40.00)", "$(3.5)"])
+@pytest.mark.parametrize("sentence", ["{}", "Net income was {} that year."])
+def test_a_loss_keeps_its_brackets(loss, sentence):
+    text = sentence.format(loss)
+    start, end = widen(text, *re.search(r"[\d,.]+", text).span())
+    assert text[start:end] == loss
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,8 @@
 import hashlib
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
 from typing import Any
 
 import tantivy
@@ -19,6 +20,7 @@ FIELDS = _FILE, _RECORD, _METADATA = "file", "record", "metadata"
 so that a glob need not go through those."""
 
 _SEVERAL = (list, tuple, set, frozenset)
+_AS_IN_JSON = {"True": "true", "False": "false", "None": "null"}
 _MAX_TERM_CHARACTERS = 200
 _MAX_GLOB_CHARACTERS = 4096
 _WILDCARD = re.compile(r"\*\*/|\*+|\?|\[!?[^]]+\]|.", re.DOTALL)
@@ -45,33 +47,39 @@ def where_query(where: Where | None, schema: tantivy.Schema) -> Query | None:
         values = _listed(value)
         if any(isinstance(one, Mapping) for one in values):
             raise HoloQAError(f"where takes a value or a list of values for {name!r}, not a dict")
-        if name == "source":
-            globs = [(Occur.Should, _glob_query(one, schema)) for one in values]
-            conditions.append(Query.boolean_query(globs))
-        else:
-            terms = [_metadata_term(name, one) for one in values]
-            conditions.append(Query.term_set_query(schema, _METADATA, terms))
+        terms = [_metadata_term(name, one) for one in values]
+        globs = [_glob_query(str(one), schema) for one in values if name == "source"]
+        conditions.append(_any([Query.term_set_query(schema, _METADATA, terms), *globs]))
     return Query.boolean_query([(Occur.Must, condition) for condition in conditions])
 
 
 def source_query(source: str, schema: tantivy.Schema) -> Query:
     """Match the passages of one file or record."""
     term = _path_term(source)
-    either = [Query.term_query(schema, field, term, "basic") for field in (_FILE, _RECORD)]
-    return Query.boolean_query([(Occur.Should, query) for query in either])
+    return _any(Query.term_query(schema, field, term, "basic") for field in (_FILE, _RECORD))
 
 
-def _glob_query(given: object, schema: tantivy.Schema) -> Query:
+def _any(queries: Iterable[Query]) -> Query:
+    return Query.boolean_query([(Occur.Should, query) for query in queries])
+
+
+@lru_cache(maxsize=256)  # compiling takes longer than a search
+def _glob_query(given: str, schema: tantivy.Schema) -> Query:
     """Match a whole source, or its end from after any slash."""
-    glob = _path_term(str(given)).removeprefix("./")
-    pattern = "(?s)(.*/)?" + "".join(map(_as_regex, _WILDCARD.findall(glob[:_MAX_GLOB_CHARACTERS])))
+    glob = _path_term(given).removeprefix("./")
+    if len(glob) > _MAX_GLOB_CHARACTERS:
+        raise HoloQAError(f"a glob is past the limit of {_MAX_GLOB_CHARACTERS:,} characters")
+    literal = "".join(map(_escaped, glob))  # a name may have brackets of its own
+    pattern = "".join(map(_as_regex, _WILDCARD.findall(glob)))
     fields = (_FILE, _RECORD) if "#" in glob else (_FILE,)
     try:
-        matches = [Query.regex_query(schema, field, pattern) for field in fields]
+        return _any(
+            Query.regex_query(schema, field, f"(?s)(.*/)?{one}")
+            for field in fields
+            for one in {pattern, literal}
+        )
     except ValueError as error:
         raise HoloQAError(f"cannot use {glob[:80]!r} as a glob") from error
-    matches.append(source_query(str(given), schema))  # a name may have brackets of its own
-    return Query.boolean_query([(Occur.Should, query) for query in matches])
 
 
 def _as_regex(piece: str) -> str:
@@ -95,11 +103,8 @@ def _path_term(path: str) -> str:
 
 def _metadata_term(name: str, value: object) -> str:
     """Compare values as text, so that the command line's ``year=2031`` finds the number."""
-    if isinstance(value, bool) or value is None:
-        value = {True: "true", False: "false", None: "null"}[value]
-    elif isinstance(value, float) and value.is_integer():
-        value = int(value)
-    term = ascii((name, str(value)))
+    text = str(int(value) if isinstance(value, float) and value.is_integer() else value)
+    term = ascii((name, _AS_IN_JSON.get(text, text)))
     is_long = len(term) > _MAX_TERM_CHARACTERS
     return hashlib.sha256(term.encode()).hexdigest() if is_long else term
 

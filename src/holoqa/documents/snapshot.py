@@ -203,6 +203,12 @@ class Snapshot:
         for path in lineage[:depth]:
             if self._rules_in(str(path.parent)).reason(str(path), path != target):
                 return "a link to a file that is ignored or excluded"
+        # A hidden folder may hold documents, as git-annex's does, but also keys and settings.
+        is_hidden = any(path.name.startswith(".") for path in lineage[:depth])
+        if is_hidden and (
+            target.name.startswith(".") or not target.name.lower().endswith(SUFFIXES)
+        ):
+            return "a link to a hidden file"
         return None
 
     def _rules_in(self, folder: str) -> _Rules:

@@ -187,9 +187,7 @@ class Reader:
             return max(int(starts[first]), low), min(int(ends[last]), high)
 
         def whole_literals(first: int, last: int) -> tuple[int, int]:
-            low, high = segment_at(first)
-            start, end = widen(layout.text, *characters(first, last))
-            first, stop = covering(max(start, low), min(end, high))
+            first, stop = covering(*widen(layout.text, *characters(first, last), segment_at(first)))
             return first, stop - 1
 
         segments = [covering(*span) for span in layout.spans]
