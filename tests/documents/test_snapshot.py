@@ -1,4 +1,5 @@
 import os
+import re
 import random
 import subprocess
 from pathlib import Path
@@ -111,7 +112,7 @@ def test_a_change_to_a_gitignore_is_noticed(tmp_path, folder, monkeypatch, place
     retriever = Retriever([folder])
     for line, count in [("a.txt", 2), ("b.txt", 3), ("a.*", 2)]:
         (tmp_path / place / ".gitignore").write_text(line)
-        assert len(retriever.search("zebra", 10, None)) == count
+        assert len(retriever.search("zebra")) == count
 
 
 def test_exclude(tmp_path):
@@ -153,6 +154,14 @@ def test_a_link_does_not_expose_a_hidden_file(tmp_path):
         set(),
         {"a link to a hidden file"},
     )
+
+
+def test_patterns_match_names_as_macos_and_windows_store_them(tmp_path, monkeypatch):
+    write(tmp_path, {".gitignore": "secret/\nVertr\u00e4ge/", "a.txt": ""})
+    write(tmp_path, {"Secret/b.txt": "", "Vertra\u0308ge/c.txt": ""})
+    assert found(tmp_path) == {"a.txt", "Secret/b.txt"}
+    monkeypatch.setattr("holoqa.documents.snapshot._CASE", re.IGNORECASE)
+    assert found(tmp_path) == {"a.txt"}
 
 
 def test_lock_files_and_an_odd_gitignore_are_passed_over(tmp_path):

@@ -138,7 +138,7 @@ def _typed_questions() -> Iterator[str]:
     if isinstance(sys.stdin, io.TextIOWrapper):
         sys.stdin.reconfigure(errors="replace")
     if sys.stdin.isatty():
-        warn("Type a question. Ctrl-D ends.")
+        warn("Type a question. Ctrl-C ends.")
     prompt = "? " if sys.stdin.isatty() and sys.stdout.isatty() else ""
     if prompt:
         with suppress(ImportError):

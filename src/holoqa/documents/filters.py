@@ -7,17 +7,13 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 from typing import Any
 
-import tantivy
 from tantivy import Occur, Query
 
+from holoqa.documents.search import SCHEMA
 from holoqa.errors import HoloQAError
 from holoqa.text.passages import Passage
 
 type Where = Mapping[str, Any]
-
-FIELDS = _FILE, _RECORD, _METADATA = "file", "record", "metadata"
-"""The fields of an index that hold :func:`filter_terms`. Files lie apart from their many records,
-so that a glob need not go through those."""
 
 _SEVERAL = (list, tuple, set, frozenset)
 _AS_IN_JSON = {"True": "true", "False": "false", "None": "null"}
@@ -28,15 +24,15 @@ _WILDCARD = re.compile(r"\*\*/|\*+|\?|\[!?[^]]+\]|.", re.DOTALL)
 
 def filter_terms(passage: Passage) -> Iterator[tuple[str, str]]:
     """Yield each field and term by which ``passage`` can be selected."""
-    yield _FILE, _path_term(passage.path or passage.source)
+    yield "file", _path_term(passage.path or passage.source)
     if passage.path and passage.record is not None:
-        yield _RECORD, _path_term(passage.source)
+        yield "record", _path_term(passage.source)
     for name, value in passage.metadata.items():
         for one in _listed(value):
-            yield _METADATA, _metadata_term(name, one)
+            yield "metadata", _metadata_term(name, one)
 
 
-def where_query(where: Where | None, schema: tantivy.Schema) -> Query | None:
+def where_query(where: Where | None) -> Query | None:
     """Match the passages that meet every condition, by any of its values."""
     if where is None or where == {}:
         return None
@@ -48,15 +44,15 @@ def where_query(where: Where | None, schema: tantivy.Schema) -> Query | None:
         if any(isinstance(one, Mapping) for one in values):
             raise HoloQAError(f"where takes a value or a list of values for {name!r}, not a dict")
         terms = [_metadata_term(name, one) for one in values]
-        globs = [_glob_query(str(one), schema) for one in values if name == "source"]
-        conditions.append(_any([Query.term_set_query(schema, _METADATA, terms), *globs]))
+        globs = [_glob_query(str(one)) for one in values if name == "source"]
+        conditions.append(_any([Query.term_set_query(SCHEMA, "metadata", terms), *globs]))
     return Query.boolean_query([(Occur.Must, condition) for condition in conditions])
 
 
-def source_query(source: str, schema: tantivy.Schema) -> Query:
+def source_query(source: str) -> Query:
     """Match the passages of one file or record."""
     term = _path_term(source)
-    return _any(Query.term_query(schema, field, term, "basic") for field in (_FILE, _RECORD))
+    return _any(Query.term_query(SCHEMA, field, term, "basic") for field in ("file", "record"))
 
 
 def _any(queries: Iterable[Query]) -> Query:
@@ -64,17 +60,17 @@ def _any(queries: Iterable[Query]) -> Query:
 
 
 @lru_cache(maxsize=256)  # compiling takes longer than a search
-def _glob_query(given: str, schema: tantivy.Schema) -> Query:
+def _glob_query(given: str) -> Query:
     """Match a whole source, or its end from after any slash."""
     glob = _path_term(given).removeprefix("./")
     if len(glob) > _MAX_GLOB_CHARACTERS:
         raise HoloQAError(f"a glob is past the limit of {_MAX_GLOB_CHARACTERS:,} characters")
     literal = "".join(map(_escaped, glob))  # a name may have brackets of its own
     pattern = "".join(map(_as_regex, _WILDCARD.findall(glob)))
-    fields = (_FILE, _RECORD) if "#" in glob else (_FILE,)
+    fields = ("file", "record") if "#" in glob else ("file",)
     try:
         return _any(
-            Query.regex_query(schema, field, f"(?s)(.*/)?{one}")
+            Query.regex_query(SCHEMA, field, f"(?s)(.*/)?{one}")
             for field in fields
             for one in {pattern, literal}
         )

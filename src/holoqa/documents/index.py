@@ -22,21 +22,11 @@ import tantivy
 
 from holoqa.documents.bm25 import ANALYSER, ANALYSER_NAME
 from holoqa.documents.conversion import decode_passage, encode_passage
-from holoqa.documents.filters import FIELDS, Where, filter_terms, source_query, where_query
-from holoqa.documents.search import FIELD, Hit, count_matches, indexed_text, search
+from holoqa.documents.filters import Where, filter_terms, source_query, where_query
+from holoqa.documents.search import FIELD, SCHEMA, Hit, count_matches, indexed_text, search
 from holoqa.errors import HoloQAError
 from holoqa.text.passages import Passage
 
-
-def _schema() -> tantivy.Schema:
-    builder = tantivy.SchemaBuilder()
-    builder.add_text_field(FIELD, tokenizer_name=ANALYSER_NAME, index_option="freq")
-    for name in FIELDS:
-        builder.add_text_field(name, tokenizer_name="raw", index_option="basic")
-    return builder.add_bytes_field("passage", stored=True).build()
-
-
-_SCHEMA = _schema()
 _FEW = 40  # no more passages than this are all returned, whatever their words
 _META = "meta.json"  # tantivy's list of segments
 _SEGMENT_PASSAGES = 32_768  # on average. Fewer make an update quicker, and a search slower
@@ -78,21 +68,21 @@ class Index:
 
     def search(self, question: str, limit: int, where: Where | None = None) -> list[Hit]:
         """Return the best passages for ``question``, or all that ``where`` selects if few."""
-        among = where_query(where, _SCHEMA)
-        return search(self._searcher, _SCHEMA, self._load, question, limit, among, _FEW)
+        among = where_query(where)
+        return search(self._searcher, self._load, question, limit, among, _FEW)
 
     def search_source(self, question: str, limit: int, source: str) -> list[Hit]:
         """Return the best passages of one document that have a word of ``question``."""
-        among = source_query(source, _SCHEMA)
-        return search(self._searcher, _SCHEMA, self._load, question, limit, among)
+        among = source_query(source)
+        return search(self._searcher, self._load, question, limit, among)
 
     def passages(self, source: str) -> list[Passage]:
         """Return the passages of one file or record, in order."""
-        return list(map(self._load, self._addresses(source_query(source, _SCHEMA))))
+        return list(map(self._load, self._addresses(source_query(source))))
 
     def sources(self, where: Where | None = None) -> Iterator[str]:
         """Return the source of each document that ``where`` selects, in order."""
-        addresses = self._addresses(where_query(where, _SCHEMA) or tantivy.Query.all_query())
+        addresses = self._addresses(where_query(where) or tantivy.Query.all_query())
         return (source for source, _ in groupby(self._load(one).source for one in addresses))
 
     def _addresses(self, query: tantivy.Query) -> list[tantivy.DocAddress]:
@@ -157,7 +147,7 @@ class IndexWriter:
         if segments and segments == self._previous._segments:
             return self._previous  # so that other processes see no change
         with _scratch(self._folder) as scratch:
-            tantivy.Index(_SCHEMA, scratch)
+            tantivy.Index(SCHEMA, scratch)
             meta = Path(scratch, _META)
             meta.write_text(json.dumps(_read_meta(meta.parent) | {"segments": segments}))
             meta.replace(self._folder / _META)
@@ -187,7 +177,7 @@ class IndexWriter:
 
 
 def _build(passages: Iterable[bytes], folder: str | None = None) -> tantivy.Index:
-    index = tantivy.Index(_SCHEMA, folder)
+    index = tantivy.Index(SCHEMA, folder)
     index.config_reader("manual")
     index.register_tokenizer(ANALYSER_NAME, ANALYSER)
     with index.writer(_WRITER_BYTES, num_threads=1) as writer:  # one thread keeps the order

@@ -83,7 +83,7 @@ class Retriever:
         unread = (Skipped(path, reason) for path, reason in state.manifest.reasons.items())
         return sorted([*state.snapshot.skipped, *unread])
 
-    def search(self, question: str, limit: int, where: Where | None) -> list[Hit]:
+    def search(self, question: str, limit: int = 10, where: Where | None = None) -> list[Hit]:
         """Return the best passages for ``question``, each from a file that is as it was read."""
         outdated = None
         for _ in range(2):  # a file that changes yet again is left out
@@ -145,7 +145,7 @@ class MemoryRetriever:
     def __len__(self) -> int:
         return len(self.index)
 
-    def search(self, question: str, limit: int, where: Where | None) -> list[Hit]:
+    def search(self, question: str, limit: int = 10, where: Where | None = None) -> list[Hit]:
         """Return the best passages for ``question``, with their metadata as it was given."""
         return [
             replace(hit, passage=replace(hit.passage, metadata=self._metadata[hit.passage.source]))

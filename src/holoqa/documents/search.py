@@ -9,12 +9,22 @@ from pathlib import PurePath
 import tantivy
 from tantivy import Occur, Query
 
-from holoqa.documents.bm25 import ANALYSER, any_of, normalise, search_terms
+from holoqa.documents.bm25 import ANALYSER, ANALYSER_NAME, any_of, normalise, search_terms
 from holoqa.text.blocks import Kind
 from holoqa.text.passages import Passage
 
 FIELD = "words"
 """The field of an index that holds each passage's :func:`indexed_text`."""
+SCHEMA = (
+    tantivy.SchemaBuilder()
+    .add_text_field(FIELD, tokenizer_name=ANALYSER_NAME, index_option="freq")
+    # For filters. Files lie apart from their many records, which a glob seldom needs.
+    .add_text_field("file", tokenizer_name="raw", index_option="basic")
+    .add_text_field("record", tokenizer_name="raw", index_option="basic")
+    .add_text_field("metadata", tokenizer_name="raw", index_option="basic")
+    .add_bytes_field("passage", stored=True)
+    .build()
+)
 _MAX_POSTINGS = 200_000  # past this many matches, a question's commonest terms are left out
 _MAX_COPIES = 10  # of each passage, on average, that a search looks past
 _PRIOR_PASSAGES = 100  # in a small collection, a word's count says little about how rare it is
@@ -52,7 +62,6 @@ def _document_name(path: str) -> str:
 
 def search(
     searcher: tantivy.Searcher,
-    schema: tantivy.Schema,
     load: Callable[[tantivy.DocAddress], Passage],
     question: str,
     limit: int,
@@ -67,7 +76,7 @@ def search(
     counts = {term: searcher.doc_freq(FIELD, term) for term in search_terms(question)}
     total = searcher.num_docs + _PRIOR_PASSAGES
     idf = {term: math.log(total / (count + 1)) for term, count in counts.items()}
-    words = any_of(counts if among else _selective(counts), schema, FIELD)
+    words = any_of(counts if among else _selective(counts), SCHEMA, FIELD)
     is_few = few and (count_matches(searcher, among) if among else searcher.num_docs) <= few
     query = words
     if among or is_few:

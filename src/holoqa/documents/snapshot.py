@@ -3,6 +3,7 @@
 import os
 import re
 import stat
+import sys
 import time
 from collections import deque
 from collections.abc import Iterable, Sequence
@@ -10,6 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
+from unicodedata import normalize
 from typing import NamedTuple
 
 from holoqa.errors import HoloQAError
@@ -21,7 +23,8 @@ N_WATCHED = 256
 """How many paths are checked for every question, at about two microseconds each."""
 _REST = 20  # the others are walked again after this many times as long as a walk takes
 _TICK_SECONDS, _COARSE_TICK_SECONDS = 0.02, 2.0  # of file clocks; FAT's counts in twos
-_HIDDEN = (".", "~$")  # the second begins the lock file of an open Office document
+_HIDDEN = (".", "~$", "$RECYCLE.BIN", "$Recycle.Bin")  # the second begins Office's lock files
+_CASE = re.IGNORECASE if sys.platform in ("win32", "darwin") else re.NOFLAG  # as git does there
 _ANY_NAME = "\0" * 256  # no file has it, so only a pattern such as * matches it
 _END = "/\0\0"  # ends each path and pattern, since pathspec also matches all that is below a match
 # A star before another in the same name. Made atomic, as in fnmatch, it cannot backtrack.
@@ -44,7 +47,7 @@ def unchanged(stamps: Iterable[tuple[str, Stamp | None]]) -> bool:
 
 def _stamp_of(status: os.stat_result) -> Stamp:
     """Two changes within one tick of the file clock look alike, so this waits that tick out."""
-    changed = status.st_ctime_ns
+    changed = status.st_mtime_ns if os.name == "nt" else status.st_ctime_ns
     tick = _TICK_SECONDS if changed % 1_000_000_000 else _COARSE_TICK_SECONDS
     age = time.time() - changed / 1e9
     if abs(age) < tick:
@@ -93,6 +96,7 @@ def _parse(line: str, base: str) -> list[_Pattern]:
     """Return the pattern on ``line``, if it has one, or raise ``ValueError``."""
     from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
 
+    line, base = normalize("NFC", line), normalize("NFC", base)
     trimmed = line.rstrip(" ")
     line = line[: len(trimmed) + trimmed.endswith("\\")]
     glob = line.removeprefix("!").removesuffix("/")
@@ -106,13 +110,13 @@ def _parse(line: str, base: str) -> list[_Pattern]:
     if not isinstance(regex, str):
         return []
     try:
-        return [_Pattern(re.compile(_INNER_STAR.sub(r"(?>[^/]*?\1)", regex)), base, *flags)]
+        return [_Pattern(re.compile(_INNER_STAR.sub(r"(?>[^/]*?\1)", regex), _CASE), base, *flags)]
     except re.PatternError as error:
         raise ValueError(line) from error
 
 
 def _is_ignored(patterns: Sequence[_Pattern], path: str, is_folder: bool) -> bool:
-    path = path.replace(os.sep, "/") + _END
+    path = normalize("NFC", path).replace(os.sep, "/") + _END
     name = path[path.rfind("/", 0, -len(_END)) + 1 :]
     for regex, base, is_negated, is_anchored, is_for_folders in reversed(patterns):
         is_match = regex.match(path[len(base) :] if is_anchored else name)
@@ -266,7 +270,7 @@ def _exclusions(lines: Sequence[str], folder: str) -> _Patterns:
     patterns: list[_Pattern] = []
     for line in lines:
         try:
-            patterns += _parse(line, _prefix(folder))
+            patterns += _parse(line.replace(os.sep, "/"), _prefix(folder))
         except ValueError as error:
             raise HoloQAError(f"not a valid pattern to exclude: {line!r}") from error
     return tuple(patterns)
