@@ -1,6 +1,6 @@
 import os
-import re
 import random
+import re
 import subprocess
 from pathlib import Path
 

@@ -11,8 +11,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
-from unicodedata import normalize
 from typing import NamedTuple
+from unicodedata import normalize
 
 from holoqa.errors import HoloQAError
 from holoqa.formats.files import SUFFIXES
