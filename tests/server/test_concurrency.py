@@ -79,7 +79,7 @@ def test_a_stalled_upload_and_a_long_context_do_not_prevent_exit(serve, stop):
         long.request("POST", "/ask", body, headers)
         assert server.get("/health").status == 200
         server.process.send_signal(stop)
-        assert server.process.wait(10) in (0, -signal.SIGTERM)
+        assert server.process.wait(10) in (0, 1, -signal.SIGTERM)
 
 
 def test_replies_do_not_wait_for_acknowledgements(server):

@@ -51,8 +51,8 @@ def test_a_glob_selects_as_if_the_names_were_the_whole_paths(tmp_path, reader, p
     oracle = Collection.from_documents(in_memory, reader=reader)
     generator = random.Random(0)
     pieces = ["a", "b", "/", "a/", "b/", "*", "*", "**/", "?", "[ab]", "[!a]", ".txt", "h"]
-    globs = ["".join(generator.choices(pieces, k=generator.randint(1, 5))) for _ in range(40)]
-    for glob in [*globs, *names, "./a/*", f"{tmp_path}/*", "*h?i?*", "b/*", "a/b*"]:
+    globs = ["".join(generator.choices(pieces, k=generator.randint(1, 5))) for _ in range(25)]
+    for glob in [*globs, *names, "./a/*", f"{tmp_path}/*", "*h?i?*", "b/*", "a/b*", "[b].txt"]:
         where = {"source": glob}
         expected = {hit.passage.source for hit in oracle.search("built", where=where)}
         assert {

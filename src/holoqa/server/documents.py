@@ -82,8 +82,8 @@ class Documents:
         globs = [one.replace(os.sep, "/").removeprefix("./") for one in given]
         if sum(len(one) + 1 for one in globs) > MAX_GLOBS_CHARACTERS:
             raise HoloQAError(f"where: past the limit of {MAX_GLOBS_CHARACTERS:,} characters")
-        # A name may have brackets of its own.
-        paths = {glob.escape(_rebased(one, self._roots) or "") for one in given if "[" in one}
+        globs += [glob.escape(one) for one in globs if "[" in one]  # a name's own brackets
+        paths: set[str] = set()
         hidden = {root.removesuffix(name) for root, name in self._names.items()}
         if len(hidden) == 1:  # the usual case needs fewer globs, and each takes time to compile
             paths.update(f"{glob.escape(*hidden)}**/{one}" for one in globs)

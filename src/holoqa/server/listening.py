@@ -1,15 +1,17 @@
 """Listen on a port, and serve an app there."""
 
+import faulthandler
 import ipaddress
 import os
 import socket
+from types import FrameType
 
 import uvicorn
 from starlette.types import ASGIApp
 
 from holoqa.errors import HoloQAError
 
-_GRACE_SECONDS = 5  # half of what Docker allows before it kills
+_GRACE_SECONDS, _EXIT_SECONDS = 5, 7  # Docker kills after ten
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -54,4 +56,13 @@ def run(app: ASGIApp, listener: socket.socket) -> None:
         server_header=False,
         timeout_graceful_shutdown=_GRACE_SECONDS,
     )
-    uvicorn.Server(config).run([listener])
+    _Server(config).run([listener])
+
+
+class _Server(uvicorn.Server):
+    def handle_exit(self, sig: int, frame: FrameType | None) -> None:
+        if not self.should_exit:
+            # Threads that tokenise megabytes starve the event loop; this timer needs no lock.
+            quiet = os.open(os.devnull, os.O_WRONLY)
+            faulthandler.dump_traceback_later(_EXIT_SECONDS, exit=True, file=quiet)
+        super().handle_exit(sig, frame)
