@@ -17,7 +17,6 @@ from holoqa.limits import MAX_TOP_K
 from holoqa.reading.answer import Answer
 from holoqa.text.blocks import Kind
 from holoqa.text.passages import Passage
-from holoqa.text.sentences import sentence_around
 
 Question = Annotated[str, Field(description="A whole question, in English.")]
 TopK = Annotated[int, Field(ge=1, le=MAX_TOP_K, description="The most results.")]
@@ -75,9 +74,7 @@ def _reporting() -> Iterator[None]:
 
 
 def _cited_answer(answer: Answer) -> dict[str, Any]:
-    offset = answer.passage_start
-    low, high = sentence_around(answer.passage, answer.start - offset, answer.end - offset)
-    sentence = answer.passage[low:high]
+    sentence = answer.answer.join(answer.surroundings())
     found = {"answer": answer.answer, "score": round(answer.score, 2), "sentence": sentence}
     return found | _citation(answer, answer.line)
 

@@ -8,6 +8,7 @@ import pytest
 
 from holoqa import HoloQAError
 from holoqa.documents.collection import Collection
+from holoqa.documents.snapshot import Snapshot
 
 BUILT = "When was the mill built?"
 TOWNS = "Cork Lyon Graz Oslo Bern Riga Porto Ghent Turin Leeds".split()  # noqa: SIM905
@@ -155,3 +156,19 @@ def test_bad_input(folder, open_collection):
     for arguments in ([" "], [None], ["a " * 30_000], [BUILT, 0]):
         with pytest.raises(HoloQAError):
             open_collection(folder).ask(*arguments)
+
+
+def test_marks_inside_an_answer_do_not_shift_its_sentence(folder, run_holoqa):
+    (folder / "mill.md").write_text("# Mill\n\nThe mill was built on 4 **May** 1931 by monks.")
+    first, second = run_holoqa("ask", BUILT, folder).stdout.splitlines()
+    assert first.startswith("4 May 1931") and first.endswith("mill.md, line 3, under Mill)")
+    assert second == "  The mill was built on 4 May 1931 by monks."
+
+
+def test_the_passages_of_a_file_are_as_it_is_now(folder, open_collection, monkeypatch):
+    collection, lease = open_collection(folder), folder / "lease.txt"
+    monkeypatch.setattr(Snapshot, "is_current", lambda _: True)  # as in a large folder
+    lease.write_text("It has ended.")
+    assert [passage.text for passage in collection.passages(str(lease))] == ["It has ended."]
+    lease.unlink()
+    assert collection.passages(str(lease)) == []

@@ -23,7 +23,7 @@ def print_answers(answers: Sequence[Answer]) -> None:
         warn("No answer found.")
     for answer in answers:
         text, details = printable(answer.answer), printable(_details(answer))
-        before, after = map(printable, _surroundings(answer))
+        before, after = map(printable, _shortened_surroundings(answer))
         print(f"{_styled(text, bold=True)}  {_styled(f'({details})', dim=True)}")
         print(f"  {before}{_styled(text, fg='green', bold=True, underline=True)}{after}")
 
@@ -34,16 +34,15 @@ def _details(answer: Answer) -> str:
         details += f", {answer.source.removeprefix(f'{Path.cwd()}{os.sep}')}"
     if answer.page:
         details += f", page {answer.page}"
+    if answer.source and answer.line:
+        details += f", line {answer.line}"
+    if answer.section:
+        details += f", under {' > '.join(answer.section)}"
     return details
 
 
-def _surroundings(answer: Answer) -> tuple[str, str]:
-    """Return the rest of the answer's sentence, before it and after it."""
-    from holoqa.text.sentences import sentence_around
-
-    start, end = answer.start - answer.passage_start, answer.end - answer.passage_start
-    low, high = sentence_around(answer.passage, start, end)
-    before, after = answer.passage[low:start], answer.passage[end:high]
+def _shortened_surroundings(answer: Answer) -> tuple[str, str]:
+    before, after = answer.surroundings()
     return (
         before if len(before) <= _MARGIN else f"...{before[-_MARGIN:]}",
         after if len(after) <= _MARGIN else f"{after[:_MARGIN]}...",

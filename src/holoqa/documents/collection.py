@@ -93,7 +93,7 @@ class Collection:
 
     def passages(self, source: str) -> list[Passage]:
         """Return a document's passages in order, or ``[]`` if it is not in the collection."""
-        return self._retriever.index.passages(source)
+        return self._retriever.passages(source)
 
     def ask(
         self,

@@ -67,10 +67,11 @@ def _glob_query(given: str) -> Query:
         raise HoloQAError(f"a glob is past the limit of {_MAX_GLOB_CHARACTERS:,} characters")
     literal = "".join(map(_escaped, glob))  # a name may have brackets of its own
     pattern = "".join(map(_as_regex, _WILDCARD.findall(glob)))
+    folders = "" if glob.startswith("/") else "(.*/)?"
     fields = ("file", "record") if "#" in glob else ("file",)
     try:
         return _any(
-            Query.regex_query(SCHEMA, field, f"(?s)(.*/)?{one}")
+            Query.regex_query(SCHEMA, field, f"(?s){folders}{one}")
             for field in fields
             for one in {pattern, literal}
         )

@@ -3,7 +3,7 @@
 import os
 import threading
 import warnings
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
@@ -85,16 +85,27 @@ class Retriever:
 
     def search(self, question: str, limit: int = 10, where: Where | None = None) -> list[Hit]:
         """Return the best passages for ``question``, each from a file that is as it was read."""
+        return self._verified(
+            lambda index: index.search(question, limit, where), lambda hit: hit.passage.path
+        )
+
+    def passages(self, source: str) -> list[Passage]:
+        """Return the passages of one file or record, as it is now."""
+        return self._verified(lambda index: index.passages(source), lambda passage: passage.path)
+
+    def _verified[Found](
+        self, find: Callable[[Index], list[Found]], path_of: Callable[[Found], str]
+    ) -> list[Found]:
         outdated = None
         for _ in range(2):  # a file that changes yet again is left out
             state = self._current(outdated)
-            hits = state.index.search(question, limit, where)
-            paths = {hit.passage.path for hit in hits}
+            found = find(state.index)
+            paths = set(map(path_of, found))
             changed = {path for path in paths if stamp(path) != state.manifest.files[path]}
             if not changed:
                 break
             outdated = state
-        return [hit for hit in hits if hit.passage.path not in changed]
+        return [one for one in found if path_of(one) not in changed]
 
     def refresh(self) -> None:
         """Look at every file now."""
@@ -151,6 +162,10 @@ class MemoryRetriever:
             replace(hit, passage=replace(hit.passage, metadata=self._metadata[hit.passage.source]))
             for hit in self.index.search(question, limit, where)
         ]
+
+    def passages(self, source: str) -> list[Passage]:
+        """Return the passages of one document."""
+        return self.index.passages(source)
 
     def refresh(self) -> None:
         """Do nothing."""

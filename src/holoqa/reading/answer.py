@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from holoqa.text.sentences import sentence_around
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Answer:
@@ -33,3 +35,10 @@ class Answer:
     metadata: dict[str, Any] = field(default_factory=dict, hash=False)
     passage: str
     passage_start: int
+
+    def surroundings(self) -> tuple[str, str]:
+        """Return the rest of the answer's sentence, before it and after it."""
+        start = self.start - self.passage_start
+        end = start + len(self.answer)  # in Markdown, ``self.end`` counts the marks too
+        low, high = sentence_around(self.passage, start, end)
+        return self.passage[low:start], self.passage[end:high]

@@ -17,7 +17,7 @@ from holoqa.server.documents import Documents
 from holoqa.server.replies import to_json
 from holoqa.text.checks import check_context, check_question
 from holoqa.text.passages import Passage
-from holoqa.text.sentences import Span, sentence_around
+from holoqa.text.sentences import Span
 from holoqa.text.tokens import slot_columns
 
 _STEP_QUESTIONS, _STEP_CHARACTERS = 32, 250_000  # a batch can be stopped after this much
@@ -149,8 +149,7 @@ def _steps(questions: list[schemas.Question]) -> Iterator[list[schemas.Question]
 
 
 def _with_sentence(answer: Answer) -> schemas.Answer:
-    start = answer.start - answer.passage_start
-    low, high = sentence_around(answer.passage, start, start + len(answer.answer))
+    before, after = answer.surroundings()
     return schemas.Answer(
         answer=answer.answer,
         score=answer.score,
@@ -162,8 +161,8 @@ def _with_sentence(answer: Answer) -> schemas.Answer:
         line=answer.line,
         # A record's 1e999 is read as infinity, which JSON cannot spell.
         metadata=json.loads(json.dumps(answer.metadata), parse_constant=lambda _: None),
-        sentence=answer.passage[low:high],
-        sentence_start=answer.passage_start + low,
+        sentence=before + answer.answer + after,
+        sentence_start=answer.start - len(before),
         passage=answer.passage,
         passage_start=answer.passage_start,
     )
