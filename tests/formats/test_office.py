@@ -81,6 +81,10 @@ def up(text):
     return run(text, '<w:vertAlign w:val="superscript"/>')
 
 
+def down(text):
+    return run(text, '<w:vertAlign w:val="subscript"/>')
+
+
 def math(tag, text):
     return f"<m:{tag}><m:r><m:t>{text}</m:t></m:r></m:{tag}>"
 
@@ -122,6 +126,8 @@ PARAGRAPHS = {
     "10-20": run("10") + "<w:r><w:noBreakHyphen/></w:r>" + run("20"),
     "615[2] boats": run("615") + up("2") + run(" boats"),
     "10⁶ m² on the 3rd": run("10") + up("6") + run(" m") + up("2") + run(" on the 3") + up("rd"),
+    "101_16 of H2O": run("101") + down("1") + down("6") + run(" of H") + down("2") + run("O"),
+    "SO4²⁻": run("SO") + down("4") + up("2-"),
     "in 1931": run("in ") + run("1931", "<w:i/>"),
     "Seen": run("Seen") + run(" not", "<w:vanish/>") + run(" nor", "<w:dstrike/>"),
     "Shown": run("Shown") + run(" not", '<w:rStyle w:val="Secret"/>'),
@@ -313,6 +319,8 @@ def test_slides_keep_their_numbers_and_titles_to_themselves(read):
     for text, name, value in [
         ("615", "i", "1"),
         ("2", "baseline", "30000"),
+        (" 7", "b", "0"),
+        ("8", "baseline", "-25000"),
         ("0", "strike", "sngStrike"),
     ]:
         paragraph.add_run().text = text
@@ -323,13 +331,14 @@ def test_slides_keep_their_numbers_and_titles_to_themselves(read):
     last.shapes.add_chart(XL_CHART_TYPE.PIE, 0, 0, 9, 9, data)
     last.notes_slide.notes_text_frame.text = "Pause here."
     passages = read(deck, "pptx")
-    assert texts(passages) == ["Fleet", "615[2]", "Rye", "Deal", "Share=25%", "Pause here."]
+    assert texts(passages) == ["Fleet", "615[2] 7_8", "Rye", "Deal", "Share=25%", "Pause here."]
     assert {(one.page, one.section) for one in passages} == {(1, ("Fleet",)), (3, ())}
 
 
 def open_document(body):
     styles = {
         "text up": '<style:text-properties style:text-position="super 58%"/>',
+        "text down": '<style:text-properties style:text-position="sub 58%"/>',
         "text slanted": '<style:text-properties fo:font-style="italic"/>',
         "text unseen": '<style:text-properties text:display="none"/>',
         "text greek": '<style:text-properties style:font-name="S"/>',
@@ -350,10 +359,10 @@ def open_document(body):
 
 
 def test_open_document_text_reads_as_it_is_shown(read):
-    spans = {"slanted": "615", "up": "2", "unseen": "0", "greek": " W"}
+    spans = {"slanted": "615", "down": "8", "up": "2", "unseen": "0", "greek": " W"}
     text = "".join(f'<text:span text:style-name="{a}">{b}</text:span>' for a, b in spans.items())
     body = f"<office:text><text:p>{text}</text:p></office:text>"
-    assert texts(read(open_document(body), "odt")) == ["615[2] Ω"]
+    assert texts(read(open_document(body), "odt")) == ["615_8[2] Ω"]
 
 
 def test_open_document_sheets_give_only_what_is_shown(read):
@@ -386,9 +395,9 @@ def test_open_document_slides_keep_their_numbers(read):
 def test_rtf_reads_as_it_is_shown(read):
     content = (
         rb"{\rtf1{\fonttbl{\f0\froman Times;}{\f1\fcharset2 Symbol;}}\f0 {\i 615}{\super 2}"
-        rb"{\v 0}{\deleted 1} at 7 {\f1\fs20 m}m {\f1 \'b1}1 in c:\\v\par}"
+        rb"{\v 0}{\deleted 1} at 7{\sub 8} {\f1\fs20 m}m {\f1 \'b1}1 in c:\\v\par}"
     )
-    assert texts(read(content, "rtf")) == ["615[2] at 7 μm ±1 in c:\\v"]
+    assert texts(read(content, "rtf")) == ["615[2] at 7_8 μm ±1 in c:\\v"]
 
 
 BOOK = {

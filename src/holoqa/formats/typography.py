@@ -3,7 +3,7 @@
 
 import re
 from collections.abc import Iterable
-from itertools import groupby
+from itertools import groupby, pairwise
 from operator import itemgetter
 from typing import Literal
 
@@ -26,13 +26,14 @@ _LINE_BREAK = re.compile(" ?\n ?")
 
 def join_runs(runs: Iterable[tuple[str, Script]]) -> str:
     """Return the text of runs, each of which may be raised or lowered."""
-    groups = [
+    groups: list[tuple[str, Script]] = [
         ("".join(text for text, _ in group), script)
         for script, group in groupby(runs, itemgetter(1))
     ]
     pieces = [""]
-    for (text, script), (after, _) in zip(groups, [*groups[1:], ("", "")], strict=False):
-        pieces += filter(None, [spell(text, script, pieces[-1], after)])
+    for (text, script), (after, next_script) in pairwise([*groups, ("", "")]):
+        joinable = "" if next_script == "super" else after  # a superscript sets itself apart
+        pieces += filter(None, [spell(text, script, pieces[-1], joinable)])
     return "".join(pieces)
 
 

@@ -1,8 +1,8 @@
 """Turn anydoc's document model into blocks.
 
 That model has no hidden text, superscripts or pages, so each format is edited before it is
-converted: text that is hidden becomes struck, superscripts alone are italic, and a slide or sheet
-begins with the heading that :func:`page_mark` gives.
+converted: text that is hidden becomes struck, superscripts alone are italic, subscripts lie between
+marks, and a slide or sheet begins with the heading that :func:`page_mark` gives.
 """
 
 import re
@@ -17,7 +17,7 @@ from holoqa.errors import HoloQAError
 from holoqa.formats.conventions import typed_blocks
 from holoqa.formats.lists import check_box, roman
 from holoqa.formats.office.package import DAMAGED
-from holoqa.formats.office.runs import BREAK, Run, shown_text
+from holoqa.formats.office.runs import BREAK, SUB_END, SUB_START, Run, shown_text
 from holoqa.formats.tables import GridCell, table_blocks
 from holoqa.limits import MAX_XML_NODES
 from holoqa.text.blocks import Block, Kind, Part
@@ -92,14 +92,14 @@ class _Walker:
                 yield from self._table(block.table.grid, is_nested)
             elif block.blocks:
                 yield from self.blocks(block.blocks, depth, is_nested=True)
-            elif text := (block.text or "").strip():
+            elif text := (block.text or "").replace(SUB_START, "").replace(SUB_END, "").strip():
                 yield Block(Kind.CODE, text, page=self._page)
 
     def _runs(self, inlines: list[anydoc.Inline]) -> Iterator[Run]:
         for inline in inlines:
             match inline.kind:
                 case "text" if (style := inline.style) and not style.strike:
-                    yield Run(inline.text or "", style.bold, style.italic)
+                    yield Run(inline.text or "", style.bold, "super" if style.italic else "")
                 case "link":
                     yield from self._runs(inline.content or [])
                 case "math":

@@ -9,6 +9,7 @@ from lxml import etree
 from holoqa.errors import HoloQAError
 from holoqa.formats.office.converter import convert, page_mark, pages
 from holoqa.formats.office.package import Element, Package, add, attribute, remove, set_attribute
+from holoqa.formats.office.runs import mark_subscript
 from holoqa.formats.symbol_fonts import in_font
 from holoqa.text.blocks import Part
 
@@ -27,6 +28,7 @@ def read(package: Package) -> Iterator[Part]:
     roots = [content, *([package.xml("styles.xml")] if "styles.xml" in package else [])]
     hidden = {name for root in roots for name in _restyle(root)}
     _spell_symbols(content, roots)
+    _mark_subscripts(content, roots)
     unseen = ("annotation", "table-of-content", "hidden-text", "page-number")
     etree.strip_elements(content, *(f"{{*}}{tag}" for tag in unseen), with_tail=False)
     for section in list(content.iter("{*}section")):
@@ -80,6 +82,18 @@ def _spell_symbols(content: Element, roots: list[Element]) -> None:
     for span in content.iter("{*}span"):
         if span.text and (font := fonts.get(attribute(span, "style-name"))):
             span.text = in_font(span.text, font)
+
+
+def _mark_subscripts(content: Element, roots: list[Element]) -> None:
+    lowered = {
+        attribute(properties.getparent(), "name")
+        for root in roots
+        for properties in root.iter("{*}text-properties")
+        if attribute(properties, "text-position").startswith(("sub", "-"))
+    }
+    for span in content.iter("{*}span"):
+        if span.text and attribute(span, "style-name") in lowered:
+            span.text = mark_subscript(span.text)
 
 
 def _mark_slide(page: Element, number: int) -> None:

@@ -6,21 +6,23 @@ from typing import IO
 
 from holoqa.errors import HoloQAError
 from holoqa.formats.office.converter import convert
+from holoqa.formats.office.runs import SUB_END, SUB_START
 from holoqa.formats.symbol_fonts import in_font
 from holoqa.limits import MAX_RTF_BYTES
 from holoqa.text.blocks import Block, Part
 
 SIGNATURE = b"{\\rtf"
 
-# Hidden and deleted text becomes struck, and superscripts alone italic.
+# Hidden and deleted text becomes struck, and only raised and lowered text italic.
 _RESTYLED = {
     b"i": rb"\kerning0",  # which changes nothing, and still ends the word before it
     b"v": rb"\strike",
     b"deleted": rb"\strike",
-    b"super": rb"\i",
+    b"super": rb"\i{\uc0\u%d}\i" % ord(SUB_END),
+    b"sub": rb"\i{\uc0\u%d}\i" % ord(SUB_START),
     b"nosupersub": rb"\i0",
 }
-_CONTROL_WORD = re.compile(rb"\\\\|\\(i|v|deleted|super|nosupersub)(?![a-zA-Z])")
+_CONTROL_WORD = re.compile(rb"\\\\|\\(i|v|deleted|super|sub|nosupersub)(?![a-zA-Z])")
 _SYMBOL_FONT = re.compile(rb"\\f(\d+)\\[^;]{0,120}?[ }](Symbol|Wingdings(?: 2)?)[;{]")
 _CHARACTER = re.compile(
     rb"\\u(?P<code>-?\d{1,5}) ?(?:\\'\w\w|\?)?|\\'(?P<byte>[0-9a-fA-F]{2})|[^\\{}\r\n]"

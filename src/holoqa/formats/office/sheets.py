@@ -18,10 +18,12 @@ from holoqa.formats.office.runs import Run, shown_text
 from holoqa.formats.symbol_fonts import in_font
 from holoqa.formats.tables import table_blocks
 from holoqa.formats.tables.grids import GridCell, check_cell_count
+from holoqa.formats.typography import Script
 from holoqa.limits import MAX_WORKBOOK_BYTES
 from holoqa.text.blocks import Block, Kind, Part
 
 _RANGE = re.compile(r"([A-Z]{1,3})(\d+):([A-Z]{1,3})(\d+)")
+_SCRIPTS: dict[str, Script] = {"superscript": "super", "subscript": "sub"}
 _ESCAPE = re.compile(r"_x([0-9A-C][0-9A-F]{3})_")  # how a control character is stored
 _N_COLUMNS = 16_384
 _EMPTY = GridCell("")
@@ -149,7 +151,7 @@ def _rich_text(item: Element) -> str:
         elif not is_on(child.find("{*}rPr/{*}strike")):
             text = in_font(child.findtext("{*}t", ""), attribute(child.find("{*}rPr/{*}rFont")))
             alignment = attribute(child.find("{*}rPr/{*}vertAlign"))
-            runs.append(Run(text, is_raised=alignment == "superscript"))
+            runs.append(Run(text, script=_SCRIPTS.get(alignment, "")))
     return _ESCAPE.sub(_unescaped, shown_text(runs)).strip()
 
 

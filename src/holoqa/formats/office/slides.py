@@ -15,6 +15,7 @@ from holoqa.formats.office.package import (
     remove,
     run_properties,
 )
+from holoqa.formats.office.runs import mark_subscript
 from holoqa.formats.symbol_fonts import in_font
 from holoqa.text.blocks import Part
 
@@ -48,7 +49,7 @@ def read(package: Package) -> Iterator[Part]:
 
 
 def _prepare(root: Element) -> None:
-    """Drop what is hidden, spell out equations and symbols, and mark headers and superscripts."""
+    """Drop what is hidden, spell out equations and symbols, and mark headers and scripts."""
     for properties in list(root.iter("{*}cNvPr")):
         if is_set(properties, "hidden"):
             remove(properties.getparent().getparent())
@@ -64,10 +65,12 @@ def _prepare(root: Element) -> None:
                 run_properties(run).set("b", "1")
     etree.strip_attributes(root, "i")
     for properties in root.iter("{*}rPr"):
-        if properties.get("baseline", "0")[:1] not in "-0":
+        sign = properties.get("baseline", "0")[:1]
+        if sign not in "-0":
             properties.set("i", "1")
         for text in properties.itersiblings("{*}t"):
-            text.text = _in_fonts(text.text or "", properties)
+            shown = _in_fonts(text.text or "", properties)
+            text.text = mark_subscript(shown) if sign == "-" else shown
 
 
 def _in_fonts(text: str, properties: Element) -> str:

@@ -22,6 +22,7 @@ from holoqa.formats.office.package import (
     run_properties,
     set_attribute,
 )
+from holoqa.formats.office.runs import mark_subscript
 from holoqa.formats.symbol_fonts import in_font
 from holoqa.text.blocks import Block, Kind, Part
 
@@ -170,7 +171,7 @@ def _move_text_boxes(root: Element) -> None:
 
 
 def _restyle(root: Element) -> None:
-    """Make hidden text struck, and superscripts alone italic."""
+    """Make hidden text struck and superscripts alone italic, and mark subscripts."""
     for italic in list(root.iter("{*}i")):
         remove(italic)
     for hidden in list(root.iter("{*}vanish")):
@@ -178,6 +179,9 @@ def _restyle(root: Element) -> None:
             hidden.tag = hidden.tag.replace("}vanish", "}strike")
             hidden.getparent().insert(0, hidden)
     for alignment in root.iter("{*}vertAlign"):
+        if attribute(alignment) == "subscript":
+            for text in alignment.getparent().itersiblings("{*}t"):
+                text.text = mark_subscript(text.text or "")
         alignment.tag = alignment.tag.replace("}vertAlign", "}i")
         set_attribute(alignment, "val", str(int(attribute(alignment) == "superscript")))
 
