@@ -45,6 +45,45 @@ def test_one_line_is_a_paragraph(line):
     assert outline(f"\n {line}\n") == [("paragraph", line)]
 
 
+def test_one_line_may_be_several_fields():
+    assert cells(" Kiln: 17   Fee: 88.50") == [[("Kiln", "17"), ("Fee", "88.50")]]
+
+
+def test_typed_fields_above_a_table_keep_their_place():
+    assert cells("Owner: Ada | Site: Rye |\nKiln | Fee | Day\nEast | 4 | 1\nWest | 5 | 2")[:3] == [
+        [("Owner", "Ada")],
+        [("Site", "Rye")],
+        [("Kiln", "East"), ("Fee", "4"), ("Day", "1")],
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "fee"),
+    [
+        ("Kiln,Fee,Shelves\nEast,$5,3\nWest,$15,", "$5"),
+        ('Kiln,Fee,Shelves\r\n"East","$1,200",3\r\nWest,"",20', "$1,200"),
+        ("Kiln;Fee;Shelves\nEast;5,50;3\nWest;15;20", "5,50"),
+    ],
+)
+def test_pasted_csv_is_a_table(text, fee):
+    assert cells(text)[0] == [("Kiln", "East"), ("Fee", fee), ("Shelves", "3")]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Kiln,Fee\nEast,5",
+        "Kiln,Fee\nEast,1,200\nWest,15",
+        "rent 1,200\nfuel 3,400\nclay 2,100",
+        "fire(a,b)\ncool(c,d)\nopen(e,f)",
+        "- red,blue\n- tan,grey\n- ash,jet",
+        "Glaze: red,blue\nSlip: tan,grey\nClay: ash,jet",
+    ],
+)
+def test_other_commas_make_no_table(text):
+    assert "row" not in dict(outline(text))
+
+
 @pytest.mark.parametrize(
     ("text", "expected"),
     [

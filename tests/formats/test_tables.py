@@ -117,6 +117,41 @@ CASES = {
         "Boat|Crew\nTern|4\n\nAuk|n/a\nSkua|5",
         ["row Boat=Tern; Crew=4", "row Boat=Auk; Crew=n/a", "row Boat=Skua; Crew=5"],
     ),
+    "typed fields above the header": (
+        "Owner: Ada{1x2}|Port: Rye\nBoat|Crew|Berth\nTern|4|7",
+        ["field Owner=Ada", "field Port=Rye", "row Boat=Tern; Crew=4; Berth=7"],
+    ),
+    "typed fields beside an address": (
+        "Rye Yard|Sent: 3 May\nQuay Lane|Due: 9 May",
+        ["paragraph Rye Yard", "field Sent=3 May", "paragraph Quay Lane", "field Due=9 May"],
+    ),
+    "names with colons above data": (
+        "Q1: Boat|Q2: Crew\nTern|4\nSkua|5",
+        ["row Q1: Boat=Tern; Q2: Crew=4", "row Q1: Boat=Skua; Q2: Crew=5"],
+    ),
+    "names with colons above names that repeat": (
+        "Leg 1: Rye{1x2}|Leg 2: Deal{1x2}\nIn|Out|In|Out\n1|2|3|4",
+        ["row Leg 1: Rye In=1; Leg 1: Rye Out=2; Leg 2: Deal In=3; Leg 2: Deal Out=4"],
+    ),
+    "labels and values above the header": (
+        "Owner|Ada|Due|3 May\nBoat|Crew|Berth|Fee\nTern|4|7|9\nSkua|5|8|6",
+        [
+            "field Owner=Ada",
+            "field Due=3 May",
+            "row Boat=Tern; Crew=4; Berth=7; Fee=9",
+            "row Boat=Skua; Crew=5; Berth=8; Fee=6",
+        ],
+    ),
+    "totals are fields, and a row with a gap is not": (
+        "Boat|Crew|Fee\nTern|4|$9\nSkua||$6\n|Mooring|$2\nVAT (20%)||$3\nTotal due{1x2}|$20",
+        [
+            "row Boat=Tern; Crew=4; Fee=$9",
+            "row Boat=Skua; Fee=$6",
+            "field Mooring=$2 (Fee)",
+            "field VAT (20%)=$3 (Fee)",
+            "field Total due=$20 (Fee)",
+        ],
+    ),
     "nothing": ("|\n|", []),
 }
 

@@ -5,9 +5,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from holoqa.decoding import read_text
+from holoqa.formats.conventions import field_cells
 from holoqa.formats.plain.layout import Layout
 from holoqa.formats.plain.pages import page_spans
 from holoqa.text.blocks import Anchor, Block, Kind, Part
+
+_MAX_FIELDS_CHARACTERS = 200  # which spares most prose the search for labels
 
 
 def read(path: Path) -> Iterator[Part]:
@@ -19,7 +22,7 @@ def read(path: Path) -> Iterator[Part]:
 def parse(text: str) -> Iterator[Block]:
     """Yield the blocks of ``text``, each a slice of it with one anchor.
 
-    Form feeds divide it into pages. A text of one line is always one paragraph.
+    Form feeds divide it into pages. A text of one line is one paragraph, or else several fields.
     """
     body = text.strip()
     if "\f" in body:
@@ -30,4 +33,8 @@ def parse(text: str) -> Iterator[Block]:
         yield from Layout(text).blocks(0, len(text))
     elif body:
         start = text.index(body[0])
-        yield Block(Kind.PARAGRAPH, body, anchors=(Anchor(0, start, start + len(body)),))
+        anchors = (Anchor(0, start, start + len(body)),)
+        if len(body) <= _MAX_FIELDS_CHARACTERS and len(cells := field_cells(body)) > 1:
+            yield Block(Kind.FIELD, body, cells=cells, anchors=anchors)
+        else:
+            yield Block(Kind.PARAGRAPH, body, anchors=anchors)

@@ -1,13 +1,13 @@
-"""Tables in plain text: columns set apart by bars, tabs or spaces."""
+"""Tables in plain text: columns set apart by bars, tabs, spaces, commas or semicolons."""
 
 import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from itertools import chain, takewhile
+from itertools import chain, pairwise, takewhile
 
 from holoqa.formats.conventions import has_label
 from holoqa.formats.lists import BULLETS
-from holoqa.formats.plain.lines import Found, Line
+from holoqa.formats.plain.lines import ITEM, Found, Line
 from holoqa.formats.tables import GridCell, table_blocks
 from holoqa.text.blocks import Anchor, Block, Cell
 from holoqa.text.sentences import Span
@@ -17,6 +17,10 @@ _RULER = re.compile(r"[-=+:| \t\u2500-\u257f]++")
 _STROKE = re.compile(r"[-=\u2500-\u257f]{2}|-[: ]*+\|")
 _BAR = re.compile(r"[|\u2502\u2503\u2551](?<!\\.)")
 _TAB = re.compile(r"\t")
+_DELIMITER = re.compile(r"[,;](?:[^\W\d]|\"\w|(?<!\d.)\d)")  # as no sentence or number has
+_DELIMITED = {
+    mark: re.compile(rf'"[^"]*+"|\([^()]*+\)|({mark})(?![ \u2019\u201d])') for mark in ",;"
+}
 _GAP = re.compile(r"[^\s.!?] {2}|\S {3}")
 _WORDS = re.compile(r"\S++(?: \S++)*+")
 _DASHES = re.compile(r"[^\s+|]+")
@@ -37,6 +41,10 @@ def find_table(text: str, lines: Sequence[Line], start: int) -> Found:
     elif _has_gap(first) or (not line.has_stop and _is_ruled(lines, start)):
         run = _aligned_run(lines, start)
         rows = _aligned(run)
+    elif _DELIMITER.search(line.text) and not line.has_stop:
+        pattern = _DELIMITED[";" if ";" in line.text else ","]
+        run = list(takewhile(lambda one: any(pattern.findall(one.text)), _onward(lines, start)))
+        rows = _delimited(text, run, pattern)
     else:
         return Found(start + 1)
     return Found(start + max(len(run), 1), [*_blocks(text, rows, _n_header_rows(run))])
@@ -103,6 +111,25 @@ def _tabbed(run: list[Line]) -> list[list[Span]]:
     # Tabs that only line the columns up come in runs of differing lengths.
     filled = [[(start, end) for start, end in row if start < end] for row in rows]
     return filled if len({len(row) for row in filled}) == 1 else rows
+
+
+def _delimited(text: str, run: list[Line], pattern: re.Pattern[str]) -> list[list[Span]]:
+    """Return the cells of pasted CSV, without their quotes, if it can be nothing else."""
+    if len(run) < 3 or has_label(run[0].text) or ITEM.match(run[0].text) or "=" in run[0].text:
+        return []
+    rows = []
+    for line in run:
+        cuts = (mark.start() for mark in pattern.finditer(text, line.start, line.end) if mark[1])
+        cells = ((cut + 1, end) for cut, end in pairwise((line.start - 1, *cuts, line.end)))
+        rows.append([_unquoted(text, *cell) for cell in cells])
+    return rows if len({len(row) for row in rows}) == 1 else []
+
+
+def _unquoted(text: str, start: int, end: int) -> Span:
+    cell = text[start:end]
+    value = (cell[1:-1] if cell[:1] == cell[-1:] == '"' else cell).strip()
+    start += cell.index(value)
+    return start, start + len(value)
 
 
 def _is_list(lines: list[Line]) -> bool:
@@ -188,11 +215,13 @@ def _blocks(text: str, rows: list[list[Span]], n_header_rows: int) -> Iterator[B
     is_options = bool(grid) and not n_header_rows and grid[0][0].text.startswith("-")
     grids = [[row] for row in grid] if is_options else [grid]
     for block in chain.from_iterable(map(table_blocks, grids)):
-        anchors = {anchor.position: anchor for anchor in block.anchors}
         start, end = block.anchors[0].start, block.anchors[-1].end
+        shifts = {
+            anchor.position: anchor.start - start - anchor.position for anchor in block.anchors
+        }
         cells = tuple(
-            Cell(cell.label, anchors[cell.start].start - start, anchors[cell.start].end - start)
-            for cell in block.cells
+            Cell(label, low + (shift := shifts.get(low, 0)), high + shift)
+            for label, low, high in block.cells
         )
         anchor = Anchor(0, start, end)
         yield Block(

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
+from holoqa.formats.conventions import field_cells
 from holoqa.formats.tables.grids import Row
 
 MAX_LABEL_CHARACTERS = 100  # more is a statement, which a question may be about
@@ -15,6 +16,9 @@ _QUANTITY = re.compile(r"[-+\u2212(]?([^\w\s]?) ?\d(?:[\d.,' \xa0\u202f]*\d)?(?!
 _WRITTEN_DATE = re.compile(r"[^\W\d]{3,9}\.? \d\d?, \d{4}")
 _PLACEHOLDER = re.compile(
     r"(?i)[-\u2013\u2014?.*/]+|n/?a|nan|none|null|tb[acd]|unknown|free|yes|no"
+)
+_TOTAL = re.compile(
+    r"(?i)(?:\w+[- ])?(?:(?:sub)?total\b.*|(?:tax|vat|gst|discount|shipping|balance|due)\b[^a-z]*)"
 )
 
 
@@ -67,6 +71,43 @@ def is_fields(row: Row) -> bool:
     """Say whether a row is labels, set off by a mark or a colon, each with its value."""
     is_label = [slot.cell.is_header or slot.cell.text.endswith(":") for slot in row]
     return is_label == [True, False] * (len(row) // 2)
+
+
+def is_pairs(row: Row) -> bool:
+    """Say whether a row could be labels and values in turn, though nothing sets them off."""
+    return len(row) % 2 == 0 and has_only_names(row[::2]) and not is_marked(row)
+
+
+def count_fields(row: Row) -> int:
+    """Return how many of a row's cells are typed as ``Label: value``."""
+    return sum(bool(field_cells(text.partition("\n")[0])) for text in texts(row))
+
+
+def is_above_header(rows: list[Row]) -> bool:
+    """Say whether the first rows hold fields, and a header that is whole without them follows."""
+    for index, (upper, row) in enumerate(pairwise(rows[:_MAX_HEADER_ROWS]), 2):
+        body = rows[index:]
+        is_whole = len({*texts(row)}) == len(row) > 1 and not any(s.is_from_above for s in row)
+        is_header = is_marked(row) or (len(body) > 1 and stands_out(row, body))
+        is_like_fields = len(upper) > 2 and is_pairs(upper) and not _is_data(upper, body)
+        if count_fields(upper):
+            is_header |= len(row) > len(upper) and has_only_names(row)
+        elif not is_like_fields or (has_only_names(upper) and not is_marked(row)):
+            return False
+        if is_header and not count_fields(row):
+            return is_whole
+    return False
+
+
+def is_total(row: Row, others: list[Row]) -> bool:
+    """Say whether a row is only a label and an amount that sums up or adjusts other rows."""
+    if len(row) != 2 or _type(row[0].cell.text) != "words" or has_only_names(row[1:]):
+        return False
+    label = row[0]
+    is_out_of_place = label.column > 0 and stands_out([label], [o for o in others if len(o) > 2])
+    return (
+        is_out_of_place or label.cell.text.endswith(":") or bool(_TOTAL.fullmatch(label.cell.text))
+    )
 
 
 def texts(row: Row) -> list[str]:

@@ -4,13 +4,18 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import batched
 
+from holoqa.formats.conventions import field_cells
 from holoqa.formats.tables.grids import GridCell, Row
 from holoqa.formats.tables.headers import (
     MAX_LABEL_CHARACTERS,
     column_labels,
+    count_fields,
     has_only_names,
+    is_above_header,
     is_fields,
     is_marked,
+    is_pairs,
+    is_total,
     leading_header,
     stands_out,
     texts,
@@ -42,7 +47,7 @@ class GridReader:
                 row = self._rows[self._index]
                 self._index += 1
                 title = title or _title(row)
-                yield from self._unlabelled(row, self._caption)
+                yield from self._unlabelled(row, self._caption, is_above_table=True)
             if self._index < len(self._rows):
                 yield from self._table(title)
 
@@ -62,7 +67,9 @@ class GridReader:
                 return not (is_indented and len(leading_header(ahead)) > 1)
             is_narrow = max(map(len, ahead)) == 2  # so that it may name the only column of values
             return not (is_indented and is_narrow and stands_out(row, ahead[1:]))
-        if is_fields(row):
+        if is_fields(row) or is_above_header([row, *below]):
+            return True
+        if all(2 * count_fields(one) >= len(one) for one in self._ahead(self._index)):
             return True
         if is_marked(row) or is_indented or row[-1].columns.stop - row[0].column > len(row):
             return False
@@ -86,7 +93,9 @@ class GridReader:
         self._index = next(ends, len(self._rows))
         body = self._rows[start : self._index]
         caption = whole_caption = _caption(self._caption, title)
-        if header and _says_more_than_names(header, body):
+        totals = {n for n, row in enumerate(body) if is_total(row, body[:_N_ROWS_COMPARED])}
+        items = [row for n, row in enumerate(body) if n not in totals]
+        if header and _says_more_than_names(header, items):
             yield from (self._row(row, {}, caption) for row in header)
         repeats = [texts(row) for row in header]
         shifted = _shifted_rows(header, body) if self._is_delimited else set()
@@ -98,6 +107,8 @@ class GridReader:
                 yield from self._unlabelled(row, caption)
             elif index - start in shifted:
                 yield self._row(row, {}, caption)
+            elif index - start in totals:
+                yield self._field(row, _caption(caption, _label(row[1].columns, labels)))
             elif texts(row) not in repeats:
                 yield self._row(row, labels, caption)
 
@@ -133,20 +144,26 @@ class GridReader:
             return len(row) > max(map(len, above))
         return not columns <= labels.keys() or (n_titles > 0 and len(row) < min(map(len, above)))
 
-    def _unlabelled(self, row: Row, caption: str) -> Iterator[Block]:
-        cells = [slot.cell for slot in row]
-        are_short = all(len(cell.text) <= MAX_LABEL_CHARACTERS for cell in cells[::2])
-        is_pair = len(row) == 2 and has_only_names(row[:1]) and not is_marked(row)
-        if len(row) == 1:
-            yield Block(Kind.PARAGRAPH, cells[0].text, page=self._page, anchors=cells[0].anchors)
-        elif are_short and (is_pair or is_fields(row)):
-            for label, value in batched(cells, 2, strict=True):
-                separator = " " if label.text.endswith(":") else ": "
-                name = label.text.removesuffix(":").rstrip()
-                block = self._joined(Kind.FIELD, [("", label), (name, value)], separator, caption)
-                yield replace(block, cells=block.cells[1:])
+    def _unlabelled(self, row: Row, caption: str, is_above_table: bool = False) -> Iterator[Block]:
+        are_short = all(len(text) <= MAX_LABEL_CHARACTERS for text in texts(row)[::2])
+        if len(row) == 1 or (is_above_table and count_fields(row) and not is_fields(row)):
+            for _, cell, *_ in row:
+                cells = field_cells(cell.text) if len(row) > 1 and "\n" not in cell.text else ()
+                kind = Kind.FIELD if cells else Kind.PARAGRAPH
+                yield Block(kind, cell.text, page=self._page, cells=cells, anchors=cell.anchors)
+        elif are_short and (
+            is_fields(row) or (is_pairs(row) and (is_above_table or len(row) == 2))
+        ):
+            yield from (self._field([*pair], caption) for pair in batched(row, 2, strict=True))
         else:
             yield self._row(row, {}, caption)
+
+    def _field(self, pair: Row, caption: str) -> Block:
+        label, value = (slot.cell for slot in pair)
+        separator = " " if label.text.endswith(":") else ": "
+        name = label.text.removesuffix(":").rstrip()
+        block = self._joined(Kind.FIELD, [("", label), (name, value)], separator, caption)
+        return replace(block, cells=block.cells[1:])
 
     def _row(self, row: Row, labels: dict[int, str], caption: str) -> Block:
         labelled = [(_label(slot.columns, labels), slot.cell) for slot in row]
