@@ -289,6 +289,12 @@ def test_a_sentence_crosses_pages_past_their_margins_and_footnotes(blocks):
     assert paragraph.page_breaks == (PROSE.index(third),)
 
 
+@pytest.mark.parametrize("numbers", [["1/1"], ["1/3", "2/3", "3/3"], ["4 of 9", "5 of 9"]])
+def test_a_page_number_beside_a_footer_is_left_out(texts, numbers):
+    pages = [lines("It has a view.") + row(30, "cabins.html", "", number) for number in numbers]
+    assert sorted(texts(*pages)) == ["It has a view."] * len(pages) + ["cabins.html"]
+
+
 def test_what_changes_from_page_to_page_is_no_running_text(texts):
     pages = [
         text(72, 740, f"Cabin {n}") + lines("It has a view.") + row(60, "Fare", fare)
@@ -349,6 +355,35 @@ def test_rows_have_column_names_and_wrapped_cells_are_whole(blocks):
     assert [(block.page, block.caption) for block in found[1:]] == [
         *[(1, "Table 2. Fares by route")] * 2,
         *[(2, "Table 2. Fares by route")] * 2,
+    ]
+
+
+@pytest.mark.parametrize("font", ["R", "B"])
+@pytest.mark.parametrize("n_lines", [2, 3])
+def test_an_address_and_fields_above_a_table_are_no_part_of_it(blocks, font, n_lines):
+    fields = [("Sent", "3 May"), ("Due", "9 May"), ("Order", "A4")][:n_lines]
+    page = (
+        lines(*("Rye Yard", "Quay Lane", "Kent")[:n_lines])
+        + lines(*map(": ".join, fields), x=360)
+        + row(630, "Route", "Seats", "Fare", font=font)
+        + row(615, "North", "2", "$9")
+        + row(600, "South", "1", "$4")
+        + row(585, "", "Total", "$22")
+    )
+    assert cells(blocks(page)) == [
+        *({label: value} for label, value in fields),
+        {"Route": "North", "Seats": "2", "Fare": "$9"},
+        {"Route": "South", "Seats": "1", "Fare": "$4"},
+        {"Total": "$22"},
+    ]
+
+
+def test_borders_divide_cells_however_close(blocks):
+    table = [("Port", "Ins", "Out"), ("Deal", "120", "450"), ("Elie", "310", "275")]
+    page = "".join(row(680 - 14 * n, *values, xs=(72, 98, 118)) for n, values in enumerate(table))
+    borders = "".join(f"{x} 645 0.5 48 re f\n" for x in (70.75, 96.75, 116.75, 136.75))
+    assert cells(blocks(page + borders)) == [
+        dict(zip(table[0], one, strict=True)) for one in table[1:]
     ]
 
 

@@ -21,7 +21,7 @@ from holoqa.documents.snapshot import Stamp, stamp, unchanged
 from holoqa.errors import HoloQAError
 from holoqa.storage import cache_folder
 
-VERSION = 4
+VERSION = 5
 """Goes up with any change to extraction, passages, search terms or the layout of an index."""
 
 _MANIFEST = "manifest"

@@ -6,9 +6,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
+from holoqa.formats.conventions import has_label
 from holoqa.formats.pdf.spans import BY_BASELINE, BY_LEFT, BY_RIGHT, Span, split_lines
 
 _MAX_ROW_GAP = 4.5  # ems from one baseline to the next
+_HEADER_GAP = 1.3  # ems: further than a wrapped line
 
 type Line = list[Span]
 
@@ -87,12 +89,23 @@ def _fits(line: Line, run: list[Line], model: Line, n_settled: int) -> bool:
             first.is_bold and n_settled == len(run) > 1 and n_covered < len(model) and step < 2
         )
         return n_covered <= 1 or is_label
+    if step > _HEADER_GAP and _begins_table(line, run, model):
+        return False
     if not line[-1].is_quantity and any(len(covered_by(span, model)) > 3 for span in line):
         return False
     fewer, more = sorted((line, model), key=len)
     gaps = [(a.right, b.left) for a, b in pairwise(fewer)]
     n_shared = sum(_has_gap_in(more, left, right) for left, right in gaps)
     return n_shared > 0.6 * len(gaps)
+
+
+def _begins_table(line: Line, run: list[Line], model: Line) -> bool:
+    """Say whether a line names columns, below text that only happens to line up with them."""
+    if len(line) < len(model) or any(span.is_quantity or has_label(span.text) for span in line):
+        return False
+    if all(span.is_bold for span in line):
+        return not all(span.is_bold for span in run[-1])
+    return len(line) > len(model) and any(has_label(span.text) for span in model)
 
 
 def _has_gap_in(line: Line, left: float, right: float) -> bool:

@@ -296,9 +296,9 @@ def _is_adjacent(span: Span, word: _Word, widest: float, graphics: Graphics | No
     )
     if is_wide or abs(word.baseline - span.baseline) > 0.6 * size:
         return False
-    if gap < 0.3 * size or not graphics:
+    if not graphics or gap < (0.3 * size if word.space else 0):  # a rule may cross a real space
         return True
-    return not any(span.right < x < word.left for x in graphics.vertical_rules(word.top))
+    return not graphics.has_rule_between(span, word)
 
 
 def _add(span: Span, word: _Word, following: _Word | None) -> None:

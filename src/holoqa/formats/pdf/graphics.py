@@ -6,7 +6,7 @@ from typing import Any
 
 from pypdfium2 import PdfMatrix, PdfPage, raw
 
-from holoqa.formats.pdf.spans import Box, upright
+from holoqa.formats.pdf.spans import Box, Span, upright
 
 _RULE_WIDTH = 2.5  # points
 _N_STRIPS = 64
@@ -54,6 +54,10 @@ class Graphics:
     def vertical_rules(self, y: float) -> Iterator[float]:
         """Yield the ``x`` of each rule that crosses a height."""
         return ((box.left + box.right) / 2 for box in self._across(y, self._verticals))
+
+    def has_rule_between(self, left: Span, right: Span) -> bool:
+        """Say whether a vertical rule divides two spans of a line."""
+        return any(left.right < x < right.left for x in self.vertical_rules(right.top))
 
     @staticmethod
     def _new_strips() -> list[list[Box]]:

@@ -14,7 +14,7 @@ _MAX_LINES = 4
 _NUMBER = re.compile(r"(?<![\d.,])\d{1,6}(?![.,]?\d)")
 _PAGE_NUMBER = re.compile(
     r"(?P<word>(?i:page |p\. ?))?[-\u2013\u2014]? ?(?:(?P<digits>\d{1,5})|[ivx]{1,5})"
-    r"(?: ?(?:of|/) ?\d+)? ?[-\u2013\u2014]?"
+    r"(?P<total> ?(?:of|/) ?\d+)? ?[-\u2013\u2014]?"
 )
 
 
@@ -64,7 +64,8 @@ def _is_page_number(span: Span, line: list[Span], page: int) -> bool:
     match = _PAGE_NUMBER.fullmatch(span.text)
     if not match or match["word"]:
         return bool(match)
-    return len(line) == 1 and int(match["digits"] or 0) <= page
+    number = int(match["digits"] or 0)
+    return number <= page if len(line) == 1 else number == page and bool(match["total"])
 
 
 def _keys(span: Span, page: int, body_size: float) -> Iterator[tuple[str, int | None]]:
@@ -76,7 +77,9 @@ def _keys(span: Span, page: int, body_size: float) -> Iterator[tuple[str, int | 
             offset = int(number[0]) - page
             # "Room 2" and "Invoice 1042" also count up, one to a page.
             is_footer = offset <= 0 and (span.is_prose or "|" in rest)
-            if is_footer or not rest or "page" in rest.lower():
+            if not rest or _PAGE_NUMBER.fullmatch(span.text):
+                yield "", offset
+            elif is_footer or "page" in rest.lower():
                 yield rest, offset
 
 

@@ -97,7 +97,7 @@ def _page(page: PdfPage, number: int, form: Any) -> Page:
         text = page.get_textpage()
     graphics = Graphics(page, turns)
     directions = read_spans(text, graphics, turns)
-    spans = join_neighbours(directions.pop(turns))
+    spans = join_neighbours(directions.pop(turns), graphics.has_rule_between)
     if entries := list(read_entries(page, form, turns)):
         spans = place_entries(entries, spans)
     return Page(number, spans, [*map(join_neighbours, directions.values())], graphics)

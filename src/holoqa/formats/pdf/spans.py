@@ -4,7 +4,7 @@ Coordinates are in points, turned so that text reads left to right, with ``y`` g
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from operator import attrgetter
 from typing import NamedTuple
@@ -106,15 +106,20 @@ def split_lines(spans: Iterable[Span]) -> list[list[Span]]:
     return lines
 
 
-def join_neighbours(spans: Iterable[Span]) -> list[Span]:
-    """Join what was drawn apart but reads as one, and number the result in stream order."""
+def join_neighbours(
+    spans: Iterable[Span], is_divided: Callable[[Span, Span], bool] | None = None
+) -> list[Span]:
+    """Join what was drawn apart but reads as one, and number the result in stream order.
+
+    :param is_divided: Says whether a cell's border lies between two spans.
+    """
     joined: list[Span] = []
     for first, *others in split_lines(spans):
         joined.append(first)
         for span in others:
             last = joined[-1]
             separator = _separator(last, span, is_first=last is first)
-            if separator is None:
+            if separator is None or (is_divided and is_divided(last, span)):
                 joined.append(span)
             else:
                 if len(span.text) > len(last.text):

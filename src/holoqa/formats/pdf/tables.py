@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
 
+from holoqa.formats.conventions import has_label
 from holoqa.formats.pdf.alignment import Column, Line, aligned_runs, covered_by, find_columns
 from holoqa.formats.pdf.graphics import Graphics
 from holoqa.formats.pdf.spans import BY_BASELINE, BY_ORDER, Span
@@ -185,6 +186,7 @@ def _is_plausible(table: Table) -> bool:
     return (
         len(rows) >= 2
         and not all(cell.spans[-1].text.endswith(":") for cell in rows[-1])  # a blank form
+        and not all(has_label(row[-1].spans[0].text) for row in rows)  # fields beside an address
         and (len(cells) >= 6 or all(cell.spans[0].is_bold for cell in rows[0]))
         and len(cells) >= 0.5 * len(rows) * len(table.columns)
         and n_spanning <= 0.2 * len(cells)
