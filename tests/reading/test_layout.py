@@ -34,6 +34,7 @@ LINES += ["Q: Who?", "====", "a\tb\tc", "\u200b", "🏠 e\u0301", "x" * 1600, "R
         ("What is the rate of the tower room?", ROOMS, "125 euros", ("Hotel", "Tower room"), 9),
         ("What is the rate of the garden room?", ROOMS, "80 euros", ("Hotel", "Garden room"), 5),
         ("What is the total?", "Date: 4 May\r\nTotal: 88.50\r\nTax: 7.10", "88.50", (), 2),
+        ("What is the total?", "Invoice: 17   Date: 2031-03-04   Total: 88.50", "88.50", (), 1),
         ("When was it built?", "Rain fell.\n\nIt was built in 1931.", "1931", (), 3),
     ],
 )

@@ -224,9 +224,12 @@ def _join(
 
 def _cells(block: Block) -> Iterator[Cell]:
     """Yield what may hold an answer. A field's label may, since it is shown beside its value."""
-    if block.kind is Kind.FIELD and (label := _LABEL.search(block.text, 0, block.cells[0].start)):
-        yield Cell("", *label.span())
-    yield from block.cells or [Cell("", 0, len(block.text))]
+    end = 0
+    for cell in block.cells or [Cell("", 0, len(block.text))]:
+        if block.kind is Kind.FIELD and (label := _LABEL.search(block.text, end, cell.start)):
+            yield Cell("", *label.span())
+        yield cell
+        end = cell.end
 
 
 def _anchor_at(text: str, anchors: tuple[Anchor, ...], position: int) -> Anchor:
