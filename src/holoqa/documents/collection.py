@@ -110,16 +110,15 @@ class Collection:
             do. The key ``"source"`` takes a glob.
         """
         check_choice(top_k, min_score)
-        check_question(question)
-        hits = self._retriever.search(question, N_READ, where)
+        hits = self._search(question, _N_SEARCHED, where)
+        if len(hits) == _N_SEARCHED < len(self):  # the search chose these among others
+            hits = hits[:N_READ]
         return choose(distinct(self._rank(question, hits)), top_k, min_score, self.threshold)
 
     def search(self, question: str, top_k: int = 10, *, where: Where | None = None) -> list[Hit]:
         """Return the passages most likely to answer ``question``, best first, without reading."""
         check_count(top_k, "top_k")
-        check_question(question)
-        hits = self._retriever.search(question, max(top_k, _N_SEARCHED), where)
-        return sorted(hits, key=self._ceiling, reverse=True)[:top_k]
+        return self._search(question, max(top_k, _N_SEARCHED), where)[:top_k]
 
     def extract(
         self,
@@ -149,6 +148,12 @@ class Collection:
 
         # A document in memory has its row even if it is blank, and so has no passage.
         return map_in_threads(row, index.sources(where) if where or self.roots else self.sources)
+
+    def _search(self, question: str, limit: int, where: Where | None) -> list[Hit]:
+        check_question(question)
+        return sorted(
+            self._retriever.search(question, limit, where), key=self._ceiling, reverse=True
+        )
 
     def _ceiling(self, hit: Hit) -> float:
         """Return what an answer from ``hit`` would score if the reader were certain of it."""
