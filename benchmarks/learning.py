@@ -12,12 +12,12 @@ from holoqa.datasets.holdout import hold_out
 from holoqa.datasets.metrics import score
 from holoqa.reading.predicting import predict
 from holoqa.text.annotators import load_annotator
-from holoqa.training.hardware import Hardware, flushing_denormals
+from holoqa.training.data import prepare
+from holoqa.training.distributed import Hardware, flushing_denormals
 from holoqa.training.job import Job, train
-from holoqa.training.learner import Learner
-from holoqa.training.prepared import prepare
 from holoqa.training.presets import PRESETS
-from holoqa.training.sampler import Sampler
+from holoqa.training.sampler import BatchSampler
+from holoqa.training.trainer import Trainer
 from holoqa.vectors.table import bundled_vectors
 
 N_BASELINE_STEPS = 100  # in random order, so they stand for an epoch
@@ -30,16 +30,15 @@ def main(data: Path, dev: Path, epochs: float = 2.3) -> None:
     prepared, _ = (prepare(part, annotator, vectors) for part in (examples, validation))
 
     baseline = Job(PRESETS["baseline"], annotator, vectors)
-    sampler = Sampler(prepared, vectors, baseline.preset)
+    sampler = BatchSampler(prepared, vectors, baseline.preset)
     n_steps = sampler.steps_per_epoch
-    learner = Learner(
-        baseline.network(prepared), baseline.preset.schedule, n_steps, Hardware.find()
-    )
+    network, schedule = baseline.network(prepared), baseline.preset.schedule
+    trainer = Trainer(network, baseline.losses(), sampler, schedule, Hardware.find())
     with flushing_denormals():
         for _ in range(2):  # the first round compiles a kernel for each shape
             began = time.perf_counter()
             for step in range(N_BASELINE_STEPS):
-                learner.learn(sampler.lesson(step), step)
+                trainer.step(sampler.batch(step), step)
     one_epoch = (time.perf_counter() - began) * n_steps / N_BASELINE_STEPS
     print(f"An epoch of the baseline takes {one_epoch:.0f} s, going by {N_BASELINE_STEPS} steps.")
 

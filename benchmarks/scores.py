@@ -14,7 +14,7 @@ from holoqa.datasets.examples import Example
 from holoqa.datasets.files import read_dataset
 from holoqa.datasets.metrics import exact_match, f1
 from holoqa.text.tokeniser import tokenise
-from holoqa.training.prepared import casual
+from holoqa.training.data import casual
 
 
 def calibration_error(scores: np.ndarray, outcomes: np.ndarray) -> float:

@@ -12,12 +12,10 @@ from holoqa.nn.networks import stored_network
 from holoqa.reading.calibration import Calibration
 from holoqa.reading.model import CARD, Model
 from holoqa.text.annotators import QUICK, load_annotator
-from holoqa.training.calibrating import calibrate
-from holoqa.training.hardware import Hardware
-from holoqa.training.prepared import prepare
-from holoqa.training.specification import Job
-from holoqa.training.storing import store
-from holoqa.training.validation import Validator
+from holoqa.training.calibration import Validator, calibrate
+from holoqa.training.data import prepare
+from holoqa.training.distributed import Hardware
+from holoqa.training.job import Job, store
 
 
 def main(squad: Path, trained: Path, out: Path) -> None:

@@ -17,7 +17,7 @@ from holoqa.progress import track
 from holoqa.text.annotators import NAME, QUICK, TAGGERS, BuiltinAnnotator
 from holoqa.text.features import N_CHARACTERS, N_POSITIONS, spell
 from holoqa.text.tokeniser import plain, tokenise
-from holoqa.training.hardware import Hardware
+from holoqa.training.distributed import Hardware
 from holoqa.training.optimisers import Muon
 from holoqa.vectors.table import UNKNOWN, bundled_vectors
 

@@ -19,7 +19,7 @@ from holoqa.progress import track
 from holoqa.runtime import Graph
 from holoqa.storage import replacing
 from holoqa.text.tokeniser import tokenise
-from holoqa.training.teaching import STATE_SCALE
+from holoqa.training.distillation import STATE_SCALE
 
 NAME = "deepset/tinyroberta-squad2"
 LAYERS, N_COMPONENTS = (2, 3, 4, 5), 96

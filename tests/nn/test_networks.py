@@ -6,7 +6,7 @@ from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 from holoqa.nn import export
 from holoqa.nn.export import export_reader
 from holoqa.nn.layers import BiLSTM, ElementDropout, with_neighbours
-from holoqa.nn.networks import build_network, predict, stored_network
+from holoqa.nn.networks import build_network, stored_network
 from holoqa.reading.batch import Batch
 from holoqa.runtime import Graph
 from holoqa.training.optimisers import Muon
@@ -43,9 +43,9 @@ def network(request, reader):
 
 @torch.no_grad()
 def test_outputs_do_not_depend_on_batch_order_or_padding(network, pairs, reader):
-    together = predict(network, Batch.of(pairs[::-1], reader.model.vectors, multiple=16))
+    together = network(Batch.of(pairs[::-1], reader.model.vectors, multiple=16))
     for row, pair in enumerate(pairs[::-1]):
-        alone = predict(network, Batch.of([pair], reader.model.vectors))
+        alone = network(Batch.of([pair], reader.model.vectors))
         torch.testing.assert_close(together.start[row, : len(pair[1])], alone.start[0])
         torch.testing.assert_close(together.end[row, : len(pair[1])], alone.end[0])
         torch.testing.assert_close(together.answerable[row], alone.answerable[0])
@@ -56,7 +56,7 @@ def test_the_exported_graph_agrees_with_torch_at_every_length(network, pairs, re
     graph = Graph(export_reader(network, Batch.of(pairs[2:], reader.model.vectors)))
     for pair in pairs:
         batch = Batch.of([pair], reader.model.vectors)
-        expected = predict(network, batch)
+        expected = network(batch)
         start, end, answerable = graph(batch.named())
         np.testing.assert_allclose(start, expected.start, atol=0.06)
         np.testing.assert_allclose(end, expected.end, atol=0.06)

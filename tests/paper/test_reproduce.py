@@ -8,14 +8,14 @@ from torch.utils.flop_counter import FlopCounterMode
 
 from holoqa import Reader
 from holoqa.datasets.metrics import score
-from holoqa.nn.networks import build_network, predict
+from holoqa.nn.networks import build_network
 from holoqa.paper.experiments import arm_task, choose_runs
 from holoqa.paper.records import VARIANTS, Run
 from holoqa.paper.study import Study, closest_vectors, lower_cased
 from holoqa.paper.timing import training_flops
 from holoqa.reading.batch import Batch, Encoded
 from holoqa.text.annotators import load_annotator
-from holoqa.training.hardware import Hardware
+from holoqa.training.distributed import Hardware
 from holoqa.training.presets import PRESETS
 from holoqa.vectors.table import WordVectors, bundled_vectors
 
@@ -126,7 +126,7 @@ def test_flops_agree_with_torchs_count():
     # The counter cannot see inside the fused LSTM kernel.
     with pytest.MonkeyPatch.context() as patch, FlopCounterMode(display=False) as counter:
         patch.setattr(torch.backends.mkldnn, "enabled", False)
-        predict(network, Batch.of([(question, passage)], vectors))
+        network(Batch.of([(question, passage)], vectors))
     counted = training_flops(network, np.array([len(question)]), np.array([len(passage)]))
     assert counted == 3 * counter.get_total_flops()
 

@@ -4,7 +4,7 @@ import pytest
 from holoqa.paper.sentence_vectors import superpose, superpose_in_order
 from holoqa.paper.sentences import Selection
 from holoqa.text.annotators import load_annotator
-from holoqa.training.prepared import prepare
+from holoqa.training.data import prepare
 from holoqa.vectors.table import bundled_vectors
 
 WORDS = np.random.default_rng(0).normal(size=(8, 1024)).astype(np.float32)

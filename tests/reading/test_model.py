@@ -9,10 +9,10 @@ from holoqa.datasets.files import read_dataset
 from holoqa.datasets.metrics import score
 from holoqa.nn.networks import stored_network
 from holoqa.reading.predicting import predict
-from holoqa.training.hardware import Hardware
-from holoqa.training.prepared import prepare
+from holoqa.training.calibration import Validator
+from holoqa.training.data import prepare
+from holoqa.training.distributed import Hardware
 from holoqa.training.presets import PRESETS
-from holoqa.training.validation import Validator
 from holoqa.vectors.table import BUNDLED
 
 

@@ -9,7 +9,7 @@ import pytest
 import torch
 
 from holoqa import HoloQAError, Reader
-from holoqa.nn.networks import predict, stored_network
+from holoqa.nn.networks import stored_network
 from holoqa.reading.batch import Batch
 from holoqa.text.annotators import load_annotator
 from holoqa.training.checkpoint import Checkpoint
@@ -45,7 +45,7 @@ def test_its_weights_still_make_the_network_that_its_graph_came_from(release):
     texts = "What is the code of the mill?", "The mill has the code 321. A tower has the code 9."
     batch = Batch.of([[reader.annotate(text).encoded for text in texts]], reader.model.vectors)
     start, end, _ = map(torch.tensor, reader.model.graph(batch.named()))
-    prediction = predict(stored_network(reader.model), batch)
+    prediction = stored_network(reader.model)(batch)
     torch.testing.assert_close(prediction.start.exp(), start.exp(), atol=0.03, rtol=0)
     torch.testing.assert_close(prediction.end.exp(), end.exp(), atol=0.03, rtol=0)
 

@@ -6,10 +6,9 @@ import pytest
 
 from holoqa.datasets.examples import Example, Reference
 from holoqa.datasets.holdout import hold_out
-from holoqa.training.prepared import prepare
+from holoqa.training.data import NONE, mine_negatives, prepare
 from holoqa.training.presets import PRESETS
-from holoqa.training.sampler import Sampler
-from holoqa.training.wrong_passages import NONE, find_wrong_passages
+from holoqa.training.sampler import BatchSampler
 
 
 @pytest.fixture
@@ -52,7 +51,7 @@ def test_validation_shares_no_passage_with_training(toy_examples, title):
 
 def test_wrong_passages_lack_the_answer_and_were_not_asked_the_question(toy_examples):
     contexts = list(dict.fromkeys(one.context for one in toy_examples))
-    wrong = find_wrong_passages(toy_examples, {text: i for i, text in enumerate(contexts)})
+    wrong = mine_negatives(toy_examples, {text: i for i, text in enumerate(contexts)})
     asked = {(one.question, one.context) for one in toy_examples}
     assert (wrong != NONE).any(axis=1).mean() > 0.8
     for example, row in zip(toy_examples, wrong, strict=True):
@@ -68,11 +67,11 @@ def test_an_epoch_teaches_every_answer_once_however_passages_are_cut(
     vectors = reader.model.vectors
     preset = PRESETS["default"].with_schedule(batch_size=8, cropped_passages=0.5, word_dropout=0)
     preset = preset.with_schedule(wrong_passages=0.35, unrelated_snippets=0.2)
-    sampler = Sampler(prepared(toy_examples), vectors, replace(preset, window=window))
+    sampler = BatchSampler(prepared(toy_examples), vectors, replace(preset, window=window))
     taught, n_wrong = Counter(), 0
     for step in range(sampler.steps_per_epoch, 2 * sampler.steps_per_epoch):
-        lesson = sampler.lesson(step)
-        for words, (first, last) in zip(lesson.batch.passage.words, lesson.spans, strict=True):
+        batch = sampler.batch(step)
+        for words, (first, last) in zip(batch.inputs.passage.words, batch.spans, strict=True):
             assert np.count_nonzero(words) <= window
             taught.update(words[first : last + 1].tolist() if first >= 0 else [])
             n_wrong += first < 0

@@ -10,13 +10,12 @@ import torch
 from holoqa import Reader
 from holoqa.nn.networks import as_tensors
 from holoqa.training.checkpoint import Checkpoint
-from holoqa.training.feeding import feed
-from holoqa.training.prepared import prepare
+from holoqa.training.data import prepare
 from holoqa.training.presets import PRESETS
-from holoqa.training.sampler import Sampler
+from holoqa.training.sampler import BatchSampler, prefetch
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs fork, and loopback's name")
-MEMBER = Path(__file__).with_name("member.py")
+RANK = Path(__file__).with_name("rank.py")
 
 
 def launch(n_processes, *arguments):
@@ -34,7 +33,7 @@ def launch(n_processes, *arguments):
 @pytest.mark.parametrize("batch_size", [15, 1], ids=["uneven shares", "an idle process"])
 def test_two_processes_make_the_update_of_one(toy_file, tmp_path, batch_size):
     for n_processes in (1, 2):
-        result = launch(n_processes, MEMBER, toy_file, tmp_path / str(n_processes), batch_size, 1)
+        result = launch(n_processes, RANK, toy_file, tmp_path / str(n_processes), batch_size, 1)
         assert result.returncode == 0, result.stderr
     one, two = (Checkpoint.load(tmp_path / name) for name in "12")
     assert one.step == two.step == 1
@@ -49,9 +48,9 @@ def test_two_processes_make_the_update_of_one(toy_file, tmp_path, batch_size):
 
 def test_processes_stop_together_and_resume_exactly(toy_file, tmp_path):
     unbroken, broken = tmp_path / "unbroken", tmp_path / "broken"
-    launch(2, MEMBER, toy_file, unbroken, 8, 6)
-    assert launch(2, MEMBER, toy_file, broken, 8, 6, 2).stderr.count("Saved at step 3.") == 1
-    assert launch(2, MEMBER, toy_file, broken, 8, 6).returncode == 0
+    launch(2, RANK, toy_file, unbroken, 8, 6)
+    assert launch(2, RANK, toy_file, broken, 8, 6, 2).stderr.count("Saved at step 3.") == 1
+    assert launch(2, RANK, toy_file, broken, 8, 6).returncode == 0
     weights = (Checkpoint.load(folder).weights for folder in (broken, unbroken))
     torch.testing.assert_close(*weights, atol=0, rtol=0)
     assert not (tmp_path / "unused").exists()
@@ -80,11 +79,11 @@ def test_a_run_of_format_1_resumes_under_torchrun(toy_file, tmp_path):
     assert "validation F1 100.00" in result.stdout, result.stderr
 
 
-def test_lessons_made_ahead_are_the_same_lessons(reader, toy_examples):
+def test_batches_made_ahead_are_the_same_batches(reader, toy_examples):
     model = reader.model
     data = prepare(toy_examples, model.annotator, model.vectors)
-    sampler, steps = Sampler(data, model.vectors, PRESETS["default"]), range(2, 9)
-    for step, ahead in zip(steps, feed(sampler, steps, n_workers=2), strict=True):
-        expected = as_tensors(sampler.lesson(step))
-        torch.testing.assert_close(vars(ahead.batch.passage), vars(expected.batch.passage))
+    sampler, steps = BatchSampler(data, model.vectors, PRESETS["default"]), range(2, 9)
+    for step, ahead in zip(steps, prefetch(sampler, steps, n_workers=2), strict=True):
+        expected = as_tensors(sampler.batch(step))
+        torch.testing.assert_close(vars(ahead.inputs.passage), vars(expected.inputs.passage))
         assert torch.equal(ahead.spans, expected.spans)

@@ -17,11 +17,10 @@ from holoqa import HoloQAError, Reader
 from holoqa.datasets.examples import Example, Reference
 from holoqa.datasets.metrics import score
 from holoqa.reading.predicting import predict
-from holoqa.training.checkpoint import Checkpoint
-from holoqa.training.folder import claimed
+from holoqa.training.checkpoint import Checkpoint, lock_folder
 from holoqa.training.job import Job, train
 from holoqa.training.presets import PRESETS
-from holoqa.training.sampler import Sampler
+from holoqa.training.sampler import BatchSampler
 
 
 def small(reader, preset="default", **schedule):
@@ -31,16 +30,16 @@ def small(reader, preset="default", **schedule):
 
 
 def at_step(monkeypatch, step, action):
-    """Let ``action`` meddle with the lesson of one step."""
-    lesson = Sampler.lesson
+    """Let ``action`` meddle with the batch of one step."""
+    batch = BatchSampler.batch
 
     def meddling(self, number):
-        result = lesson(self, number)
+        result = batch(self, number)
         if number == step:
             action(result)
         return result
 
-    monkeypatch.setattr(Sampler, "lesson", meddling)
+    monkeypatch.setattr(BatchSampler, "batch", meddling)
 
 
 def f1_of(folder, examples, min_score=0):
@@ -103,7 +102,7 @@ def test_a_killed_run_resumes(toy_file, tmp_path, run_holoqa):
 def test_a_non_finite_loss_stops_with_the_last_good_checkpoint(
     reader, toy_examples, tmp_path, monkeypatch
 ):
-    at_step(monkeypatch, 12, lambda lesson: lesson.batch.passage.vectors.fill(float("nan")))
+    at_step(monkeypatch, 12, lambda batch: batch.inputs.passage.vectors.fill(float("nan")))
     with pytest.raises(HoloQAError, match="not finite at step 13"):
         train(small(reader), toy_examples, tmp_path)
     state = Checkpoint.load(tmp_path)
@@ -177,7 +176,7 @@ def test_a_folder_in_use_is_never_written_to(reader, toy_examples, tmp_path, nam
 
 
 def test_two_runs_cannot_share_a_folder(reader, toy_examples, tmp_path):
-    with claimed(tmp_path, resume=False), pytest.raises(HoloQAError, match="another run"):
+    with lock_folder(tmp_path, resume=False), pytest.raises(HoloQAError, match="another run"):
         train(small(reader), toy_examples, tmp_path)
 
 

@@ -96,7 +96,7 @@ def reproduce(
     from holoqa.paper.report import write_report
     from holoqa.paper.study import Study, closest_annotator, closest_vectors, lower_cased
     from holoqa.text.annotators import load_annotator
-    from holoqa.training.hardware import Hardware
+    from holoqa.training.distributed import Hardware
     from holoqa.vectors.files import read_vectors
 
     names = " ".join(only).replace(",", " ").split()

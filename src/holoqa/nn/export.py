@@ -101,7 +101,9 @@ class _OnePair(nn.Module):
 
     def forward(self, *arrays: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         half = len(arrays) // 2
-        prediction = self.network(Batch(Side(*arrays[:half]), Side(*arrays[half:])), None, None)
+        prediction = self.network.predict(
+            Batch(Side(*arrays[:half]), Side(*arrays[half:])), None, None
+        )
         return prediction.start, prediction.end, -nn.functional.softplus(-prediction.answerable)
 
 

@@ -1,5 +1,6 @@
 """The reading networks: two small recurrent readers, and DrQA's Document Reader."""
 
+from collections.abc import Callable
 from dataclasses import is_dataclass, replace
 from typing import Any, cast
 
@@ -36,7 +37,22 @@ N_LAYERS = 3
 _CERTAIN = 30.0  # log-odds: this network takes every passage to hold an answer
 
 
-class PairEncoder(nn.Module):
+class Network(nn.Module):
+    """A network that marks the answer in a passage."""
+
+    tokens: TokenInput
+
+    def forward(self, batch: Batch) -> Prediction:
+        """Read a padded batch of arrays or tensors, on this network's device."""
+        batch = as_tensors(batch, next(self.parameters()).device)
+        return self.predict(batch, batch.question.words != PADDING, batch.passage.words != PADDING)
+
+    def predict(self, batch: Batch, question_mask: Mask, passage_mask: Mask) -> Prediction:
+        """Read a batch of tensors."""
+        raise NotImplementedError
+
+
+class PairEncoder(Network):
     """Projects each token, and adds its features and the words of the other text that it is like.
 
     :param block: The kind of block that then gives a token its context.
@@ -103,7 +119,7 @@ class CoattentionReader(PairEncoder):
         self.end = nn.Linear(2 * width, width)
         self.doubt = NoAnswerHead(width)  # stored weights have this key
 
-    def forward(self, batch: Batch, question_mask: Mask, passage_mask: Mask) -> Prediction:
+    def predict(self, batch: Batch, question_mask: Mask, passage_mask: Mask) -> Prediction:
         """Read a batch of tensors."""
         question, early = self.encode_pair(batch, question_mask, passage_mask)
         question = self.read_question(question, question_mask)
@@ -143,7 +159,7 @@ class FusionReader(PairEncoder):
         self.pointers = nn.Linear(width, 2 * width)
         self.doubt = NoAnswerHead(width)  # stored weights have this key
 
-    def forward(self, batch: Batch, question_mask: Mask, passage_mask: Mask) -> Prediction:
+    def predict(self, batch: Batch, question_mask: Mask, passage_mask: Mask) -> Prediction:
         """Read a batch of tensors."""
         question, passage = self.encode_pair(batch, question_mask, passage_mask)
         question = self.dropout(self.encode_question(question, question_mask))
@@ -177,7 +193,7 @@ class StackedBiLSTM(nn.Module):
         return self.dropout(torch.cat(outputs, dim=-1))
 
 
-class DocumentReader(nn.Module):
+class DocumentReader(Network):
     """Marks the answer in a passage."""
 
     def __init__(self, tokens: TokenInput, width: int, dropout: float) -> None:
@@ -192,7 +208,7 @@ class DocumentReader(nn.Module):
         self.start = nn.Linear(N_LAYERS * width, N_LAYERS * width)
         self.end = nn.Linear(N_LAYERS * width, N_LAYERS * width)
 
-    def forward(self, batch: Batch, question_mask: Mask, passage_mask: Mask) -> Prediction:
+    def predict(self, batch: Batch, question_mask: Mask, passage_mask: Mask) -> Prediction:
         """Read a batch of tensors."""
         question = self.dropout(to_autocast_dtype(self.tokens(batch.question)))
         passage = self.dropout(to_autocast_dtype(self.tokens(batch.passage)))
@@ -208,8 +224,7 @@ class DocumentReader(nn.Module):
         return Prediction(start, end, _CERTAIN + 0 * start[:, 0])  # export drops a bare constant
 
 
-Network = CoattentionReader | FusionReader | DocumentReader
-_KINDS: dict[str, type[Network]] = {
+_KINDS: dict[str, Callable[[TokenInput, int, float], Network]] = {
     "coattention": CoattentionReader,
     "fusion": FusionReader,
     "drqa": DocumentReader,
@@ -241,9 +256,3 @@ def as_tensors[Value](value: Value, device: torch.device | None = None) -> Value
     if isinstance(value, np.ndarray | torch.Tensor):
         return cast(Value, torch.as_tensor(value).to(device, non_blocking=True))
     return value
-
-
-def predict(network: Network, batch: Batch) -> Prediction:
-    """Run ``network`` on a padded batch, on the network's device."""
-    batch = as_tensors(batch, next(network.parameters()).device)
-    return network(batch, batch.question.words != PADDING, batch.passage.words != PADDING)

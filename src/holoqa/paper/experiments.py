@@ -1,6 +1,5 @@
 """The experiments that train a reader, and the choice of which runs to do."""
 
-import math
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 
@@ -11,11 +10,11 @@ from holoqa.paper.lexicon import SLOTS
 from holoqa.paper.records import FIRST_SEED, VARIANTS, Ledger, Record, Run, Task
 from holoqa.paper.study import Study
 from holoqa.progress import track
-from holoqa.training.hardware import flushing_denormals
+from holoqa.training.distributed import flushing_denormals
 from holoqa.training.job import Job, train
-from holoqa.training.learner import Learner
 from holoqa.training.presets import PRESETS, Preset
-from holoqa.training.sampler import Sampler
+from holoqa.training.sampler import BatchSampler
+from holoqa.training.trainer import Trainer
 
 _N_SEEDS = {"arms": 1, "ablations": 2, "sentences": 2}
 
@@ -124,12 +123,12 @@ def ablation_task(study: Study, run: Run) -> Task:
 
 
 def _train_ablation(study: Study, preset: Preset) -> Record:
-    network = Job(preset, study.annotator, study.vectors).network(study.training)
-    sampler = Sampler(study.training, study.vectors, preset)
-    n_steps = math.ceil(preset.schedule.epochs * sampler.steps_per_epoch)
-    learner = Learner(network, preset.schedule, n_steps, study.hardware)
-    for step in track(range(n_steps), "Training"):
-        learner.learn(sampler.lesson(step), step)
+    job = Job(preset, study.annotator, study.vectors)
+    network = job.network(study.training)
+    sampler = BatchSampler(study.training, study.vectors, preset)
+    trainer = Trainer(network, job.losses(), sampler, preset.schedule, study.hardware)
+    for step in track(range(trainer.n_steps), "Training"):
+        trainer.step(sampler.batch(step), step)
     details = {
         "hardware": str(study.hardware),
         "input_width": network.tokens.dim + network.tokens.extra_width,

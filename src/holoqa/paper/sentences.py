@@ -19,7 +19,7 @@ from holoqa.paper.study import Study
 from holoqa.progress import track
 from holoqa.text.sentences import sentence_spans
 from holoqa.text.tokens import slot_columns
-from holoqa.training.prepared import Prepared
+from holoqa.training.data import PreparedDataset
 
 _EPOCHS = {"short": 2, "full": 4}
 _BATCH, _RATE, _WIDTH = 128, 0.002, 128
@@ -44,7 +44,7 @@ class Selection:
     answers: Ints
 
     @classmethod
-    def of(cls, data: Prepared) -> Self:
+    def of(cls, data: PreparedDataset) -> Self:
         """Split the passages of ``data`` into sentences."""
         texts: list[tuple[int, int]] = []
         passages: dict[int, tuple[int, Ints]] = {}
@@ -66,7 +66,7 @@ class Selection:
         return cls(np.array(texts), *np.array(rows).T)
 
 
-def _sentence_starts(data: Prepared, example: int) -> Ints:
+def _sentence_starts(data: PreparedDataset, example: int) -> Ints:
     """Return the first token of each sentence in an example's passage."""
     passage = data.passages[example]
     token_starts = data.offsets[data.bounds[passage] : data.bounds[passage + 1], 0]
@@ -137,7 +137,7 @@ def _run(study: Study, run: Run, epochs: float) -> Record:
     }
 
 
-def _encode(study: Study, run: Run, data: Prepared, texts: Ints) -> Floats:
+def _encode(study: Study, run: Run, data: PreparedDataset, texts: Ints) -> Floats:
     """Turn ``(n_texts, 2)`` stretches of tokens into ``(n_texts, dim)`` vectors."""
     labels = study.annotator.labels
     codebook = draw_codebook(CORRECTED, labels, study.vectors, run.seed)

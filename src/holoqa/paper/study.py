@@ -22,10 +22,10 @@ from holoqa.reading.calibration import Calibration
 from holoqa.storage import cache_folder
 from holoqa.text.annotators import NAME as BUILTIN
 from holoqa.text.tokens import Annotator, slot_columns
-from holoqa.training.hardware import Hardware
-from holoqa.training.prepared import Prepared, prepare
+from holoqa.training.calibration import Validator
+from holoqa.training.data import PreparedDataset, prepare
+from holoqa.training.distributed import Hardware
 from holoqa.training.presets import Preset
-from holoqa.training.validation import Validator
 from holoqa.vectors.table import WordVectors
 
 # The first is the one that the paper's code asks for.
@@ -73,12 +73,12 @@ class Study:
         }
 
     @cached_property
-    def training(self) -> Prepared:
+    def training(self) -> PreparedDataset:
         """The questions that are trained on."""
         return prepare(hold_out(self.examples)[0], self.annotator, self.vectors)
 
     @cached_property
-    def dev(self) -> Prepared:
+    def dev(self) -> PreparedDataset:
         """The questions that are reported on."""
         return prepare(self.dev_examples, self.annotator, self.vectors)
 

@@ -18,11 +18,11 @@ from holoqa.paper.records import VARIANTS, Record, Run, Task
 from holoqa.paper.study import Study
 from holoqa.progress import track
 from holoqa.text.tokens import slot_columns
-from holoqa.training.hardware import Hardware
+from holoqa.training.distributed import Hardware
 from holoqa.training.job import Job
-from holoqa.training.learner import Learner
 from holoqa.training.presets import PRESETS
-from holoqa.training.sampler import Sampler
+from holoqa.training.sampler import BatchSampler
+from holoqa.training.trainer import Trainer
 from holoqa.vectors.table import PADDING
 
 _N_BATCHES, _N_ROUNDS = 4, 3
@@ -54,39 +54,42 @@ def _measure(study: Study) -> Record:
 def _steps(study: Study, hardware: Hardware) -> Record:
     """Let the arms take turns on the same batches, so that any drift falls on all alike."""
     data = study.training
-    sampler = Sampler(data, study.vectors, PRESETS["baseline"])  # the arms' schedules are equal
+    sampler = BatchSampler(
+        data, study.vectors, PRESETS["baseline"]
+    )  # the arms' schedules are equal
     steps = _typical_steps(sampler)
-    learners = {}
+    trainers = {}
     for arm in VARIANTS["arms"]:
-        network = Job(PRESETS[arm], study.annotator, study.vectors).network(data)
-        learners[arm] = Learner(network, PRESETS[arm].schedule, sampler.steps_per_epoch, hardware)
+        job = Job(PRESETS[arm], study.annotator, study.vectors)
+        schedule = job.preset.schedule
+        trainers[arm] = Trainer(job.network(data), job.losses(), sampler, schedule, hardware)
 
-    def learn(arm: str, step: int) -> None:
-        learners[arm].learn(sampler.lesson(step), step)
+    def take_step(arm: str, step: int) -> None:
+        trainers[arm].step(sampler.batch(step), step)
 
-    times = {arm: np.zeros((1 + _N_ROUNDS, len(steps))) for arm in learners}
+    times = {arm: np.zeros((1 + _N_ROUNDS, len(steps))) for arm in trainers}
     for turn in track(range(1 + _N_ROUNDS), "Timing"):
         for column, step in enumerate(steps):
-            for arm in np.roll(list(learners), turn + column):  # no arm always goes first
-                times[arm][turn, column] = seconds(partial(learn, arm, step))
+            for arm in np.roll(list(trainers), turn + column):  # no arm always goes first
+                times[arm][turn, column] = seconds(partial(take_step, arm, step))
 
     timed = np.concatenate([_lengths(sampler, step) for step in steps], axis=1)
     epoch = np.diff(data.bounds)[[data.questions[:, 0], data.passages]]
     results = {}
-    for arm, learner in learners.items():
-        assert isinstance(learner.network, DocumentReader)
+    for arm, trainer in trainers.items():
+        assert isinstance(trainer.network, DocumentReader)
         rounds = times[arm][1:]  # the first round compiles a kernel for each shape
-        rate = training_flops(learner.network, *timed) / np.median(rounds, axis=0).sum()
+        rate = training_flops(trainer.network, *timed) / np.median(rounds, axis=0).sum()
         results[arm] = {
             "batches": len(steps),
             "seconds_by_round": rounds.sum(axis=1).tolist(),
-            "seconds_per_epoch": training_flops(learner.network, *epoch) / rate,
+            "seconds_per_epoch": training_flops(trainer.network, *epoch) / rate,
             "gflops": rate / 1e9,
         }
     return results
 
 
-def _typical_steps(sampler: Sampler) -> list[int]:
+def _typical_steps(sampler: BatchSampler) -> list[int]:
     """Choose batches at evenly spaced quantiles of length."""
     candidates = range(min(_N_CANDIDATES, sampler.steps_per_epoch))
     by_length = sorted(candidates, key=lambda step: _lengths(sampler, step).sum())
@@ -94,9 +97,9 @@ def _typical_steps(sampler: Sampler) -> list[int]:
     return [int(group[len(group) // 2]) for group in groups]
 
 
-def _lengths(sampler: Sampler, step: int) -> Ints:
+def _lengths(sampler: BatchSampler, step: int) -> Ints:
     """Count the real tokens of a step's questions and passages, ``(2, batch)``."""
-    batch = sampler.lesson(step).batch
+    batch = sampler.batch(step).inputs
     return np.array([(side.words != PADDING).sum(1) for side in (batch.question, batch.passage)])
 
 

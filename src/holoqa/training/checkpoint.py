@@ -1,20 +1,25 @@
-"""The state of a run, in one file that is replaced atomically."""
+"""A run's folder and its checkpoint, one file that is replaced atomically."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
+from filelock import FileLock, Timeout
 from safetensors import SafetensorError, safe_open
-from safetensors.torch import save
+from safetensors.torch import load, save
 from torch import Tensor
 
 from holoqa.errors import HoloQAError
-from holoqa.storage import replacing
+from holoqa.reading import config
+from holoqa.storage import make_folder, replacing
+from holoqa.training.distributed import ProcessGroup
 
 FILE_NAME = "checkpoint.safetensors"
-VERSION = 3
-_TENSOR_GROUPS = ("weights", "optimiser", "best")
+VERSION = 4
+_TENSOR_FIELDS = ("weights", "optimiser", "best")
 
 
 @dataclass
@@ -26,7 +31,7 @@ class Checkpoint:
     :param seconds: Time spent in training steps.
     :param losses: The loss of each step since the last validation.
     :param history: One record for each validation.
-    :param optimiser: All that only training needs.
+    :param optimiser: The optimisers' state, and the losses' own weights.
     :param best: The weights with the best validation F1 so far.
     """
 
@@ -47,14 +52,9 @@ class Checkpoint:
 
     def save(self, folder: Path) -> None:
         """Write the checkpoint, and its history as ``metrics.jsonl``."""
-        plain = {name: value for name, value in vars(self).items() if name not in _TENSOR_GROUPS}
-        tensors = {
-            f"{group}:{name}": tensor.contiguous()
-            for group in _TENSOR_GROUPS
-            for name, tensor in getattr(self, group).items()
-        }
+        metadata = {"version": str(VERSION), "run": json.dumps(self._fields())}
         with replacing(folder / FILE_NAME) as path:
-            path.write_bytes(save(tensors, {"version": str(VERSION), "run": json.dumps(plain)}))
+            path.write_bytes(save(self._tensors(), metadata))
         with replacing(folder / "metrics.jsonl") as path:
             path.write_text("".join(json.dumps(record) + "\n" for record in self.history))
 
@@ -68,10 +68,64 @@ class Checkpoint:
                     raise HoloQAError(
                         f"{path} has format {version}, newer than {VERSION}: upgrade holoqa"
                     )
-                checkpoint = cls(**{"began_in": version} | json.loads(file.metadata()["run"]))
-                for key in file.offset_keys():
-                    group, _, name = key.partition(":")
-                    getattr(checkpoint, group)[name] = file.get_tensor(key).clone()
+                fields = {"began_in": version} | json.loads(file.metadata()["run"])
+                tensors = {
+                    key.replace(":imitation.", ":losses.hidden_states."): file.get_tensor(
+                        key
+                    ).clone()
+                    for key in file.offset_keys()
+                }
+            return cls._of(fields, tensors)
         except (OSError, SafetensorError, ValueError, KeyError, TypeError, AttributeError) as error:
             raise HoloQAError(f"{path} is damaged: {error}") from error
-        return checkpoint
+
+    @classmethod
+    def find(cls, folder: Path, group: ProcessGroup) -> Self:
+        """Give every rank the checkpoint that rank 0 finds in ``folder``, or an empty one."""
+        state = cls.load(folder) if group.is_main and (folder / FILE_NAME).exists() else cls({})
+        if group.size == 1:
+            return state
+        fields = group.broadcast_json(state._fields())
+        return cls._of(fields, load(group.broadcast(save(state._tensors()))))
+
+    @classmethod
+    def _of(cls, fields: dict[str, Any], tensors: dict[str, Tensor]) -> Self:
+        state = cls(**fields)
+        for key, tensor in tensors.items():
+            part, _, name = key.partition(":")
+            getattr(state, part)[name] = tensor
+        return state
+
+    def _fields(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name not in _TENSOR_FIELDS}
+
+    def _tensors(self) -> dict[str, Tensor]:
+        return {
+            f"{part}:{name}": tensor.contiguous()
+            for part in _TENSOR_FIELDS
+            for name, tensor in getattr(self, part).items()
+        }
+
+
+@contextmanager
+def lock_folder(folder: Path, resume: bool) -> Iterator[None]:
+    """Keep other runs out of ``folder``, which must be empty or hold the run to be resumed."""
+    make_folder(folder)
+    _check_contents(folder, resume)
+    try:
+        held = FileLock(folder / ".lock").acquire(blocking=False)
+    except Timeout as error:
+        raise HoloQAError(f"another run is training into {folder}") from error
+    with held:
+        yield
+
+
+def _check_contents(folder: Path, resume: bool) -> None:
+    names = {path.name for path in folder.iterdir() if not path.name.startswith(".")}
+    if not names or (resume and FILE_NAME in names):
+        return
+    if config.FILE_NAME in names:
+        raise HoloQAError(f"{folder} already holds a model; choose another folder or delete it")
+    if FILE_NAME in names:
+        raise HoloQAError(f"{folder} holds an unfinished run; add --resume, or delete it")
+    raise HoloQAError(f"{folder} is not empty; choose another folder")

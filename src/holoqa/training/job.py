@@ -1,44 +1,135 @@
-"""One training run, from examples to a model folder."""
+"""A training job: what is to be trained, and its way from examples to a model folder."""
 
 import json
 import math
 from collections.abc import Sequence
 from contextlib import nullcontext
-from dataclasses import replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
+from typing import Any, Self
 
-from safetensors.torch import load, save
+import numpy as np
+import torch
+from safetensors.torch import save
+from torch import nn
 
 from holoqa.datasets.examples import Example
 from holoqa.datasets.holdout import hold_out
 from holoqa.datasets.metrics import score
-from holoqa.progress import notify
+from holoqa.errors import HoloQAError
+from holoqa.nn.export import export_reader
+from holoqa.nn.networks import Network, build_network, stored_network
 from holoqa.reading import config as config_file
+from holoqa.reading.batch import Batch
 from holoqa.reading.calibration import Calibration
-from holoqa.training import checkpoint, loop
-from holoqa.training.calibrating import calibrate
-from holoqa.training.card import model_card
-from holoqa.training.checkpoint import Checkpoint
-from holoqa.training.folder import claimed
-from holoqa.training.hardware import Hardware, flushing_denormals
-from holoqa.training.imitation import Imitation
-from holoqa.training.learner import Learner
-from holoqa.training.prepared import Prepared, prepare
-from holoqa.training.resuming import (
-    LAST_FORMER_FORMAT,
-    Settings,
-    as_begun,
-    check_agreement,
-    settings_of,
-)
-from holoqa.training.sampler import Sampler
-from holoqa.training.specification import Job
-from holoqa.training.storing import store
-from holoqa.training.teaching import Teaching
-from holoqa.training.team import Team
-from holoqa.training.validation import Validator
+from holoqa.reading.config import Architecture, ModelConfig
+from holoqa.reading.model import CARD, GRAPH, WEIGHTS, Model, write_model
+from holoqa.text.annotators import load_annotator
+from holoqa.text.tokens import Annotator
+from holoqa.training.calibration import Validator, calibrate
+from holoqa.training.checkpoint import Checkpoint, lock_folder
+from holoqa.training.data import PreparedDataset, prepare
+from holoqa.training.distillation import HiddenStateLoss, SoftTargetLoss, TeacherOutputs
+from holoqa.training.distributed import Hardware, ProcessGroup, flushing_denormals
+from holoqa.training.losses import NoAnswerLoss, SpanLoss
+from holoqa.training.presets import FINE_TUNING, Preset, Schedule
+from holoqa.training.sampler import BatchSampler
+from holoqa.training.trainer import Trainer
+from holoqa.vectors.table import BUNDLED, UNKNOWN, WordVectors, bundled_vectors
 
-__all__ = ["Job", "train"]
+Settings = dict[str, Any]
+
+LAST_FORMER_FORMAT = 2
+"""Runs begun in this format or before had other defaults, and another bundled model."""
+_FORMER_DEFAULTS = {
+    "network": "fusion",  # in format 1
+    "dropout": 0.1,
+    "batch_size": 32,
+    "rate": 0.003,
+    "wrong_passages": 0.35,
+    "unrelated_snippets": 0.2,
+    "cropped_passages": 0.15,
+}
+# Each released bundled model's calibration, by the checksum of its weights.
+_FORMER_BUNDLES = {
+    3067571920: Calibration(0.83595, 0.70439, 1.12813, 1.15998, 0.14553),
+    660693383: Calibration(0.76731, 0.70348, 0.06448, 1.35572, 0.15),
+}
+
+
+@dataclass(frozen=True)
+class Job:
+    """What to train.
+
+    :param parent: The model to start from, if any.
+    :param teacher: A folder with a larger model's output on the examples, to learn from as well.
+    """
+
+    preset: Preset
+    annotator: Annotator
+    vectors: WordVectors
+    parent: Model | None = None
+    teacher: Path | None = None
+
+    @classmethod
+    def fine_tuning(cls, parent: Model) -> Self:
+        """Go on from ``parent``, with its network, annotator and vectors."""
+        preset = Preset(
+            architecture=parent.config.architecture,
+            schedule=FINE_TUNING,
+            window=parent.config.window,
+            max_answer_tokens=parent.config.max_answer_tokens,
+        )
+        return cls(preset, parent.annotator, parent.vectors, parent)
+
+    def fitted_to(self, data: PreparedDataset) -> Self:
+        """Allow longer answers, if more than one in twenty of ``data``'s would not fit."""
+        first, last = data.spans[data.spans[:, 0] >= 0].T
+        needed = min(int(np.percentile(last + 1 - first, 95)), self.preset.window)
+        limit = max(needed, self.preset.max_answer_tokens)
+        return replace(self, preset=replace(self.preset, max_answer_tokens=limit))
+
+    def network(self, data: PreparedDataset) -> Network:
+        """Return the network as it is before the first step on ``data``."""
+        if self.parent:
+            return stored_network(self.parent)
+        architecture, seed = self.preset.architecture, self.preset.schedule.seed
+        network = build_network(architecture, self.annotator.labels, self.vectors, seed)
+        counts = np.bincount(
+            np.concatenate([data.text(text).words for text in data.questions[:, 0]])
+        )
+        by_count = np.argsort(-counts, kind="stable")
+        commonest = by_count[(counts[by_count] > 0) & (by_count != UNKNOWN)]
+        network.tokens.tune(torch.from_numpy(np.r_[UNKNOWN, commonest]))
+        return network
+
+    def losses(self, teacher: TeacherOutputs | None = None) -> dict[str, nn.Module]:
+        """Return the losses whose sum is minimised."""
+        if teacher is None:
+            return {"no_answer": NoAnswerLoss(), "span": SpanLoss()}
+        width, seed = self.preset.architecture.width, self.preset.schedule.seed
+        return {
+            "no_answer": NoAnswerLoss(),
+            "span": SpanLoss(0.5),
+            "soft_targets": SoftTargetLoss(0.5),
+            "hidden_states": HiddenStateLoss(width, teacher.n_components, seed),
+        }
+
+    def check(self, examples: Sequence[Example]) -> None:
+        """Refuse a job that cannot be done on ``examples``."""
+        self.preset.architecture.slot_sizes(self.annotator.labels)
+        schedule = self.preset.schedule
+        for name in ("epochs", "batch_size", "rate"):
+            if not 0 < getattr(schedule, name) < math.inf:
+                raise HoloQAError(f"{name} must be above 0, not {getattr(schedule, name)}")
+        if self.teacher and self.preset.architecture.network != "coattention":
+            raise HoloQAError("only the default network can learn from a teacher")
+        if not any(example.references for example in examples):
+            raise HoloQAError("there is no question with an answer to train on")
+        if self.preset.architecture.network == "drqa" and not all(
+            one.references for one in examples
+        ):
+            raise HoloQAError("DrQA cannot learn unanswerable questions; use the default preset")
 
 
 def train(
@@ -60,73 +151,165 @@ def train(
     if validation is None:
         examples, validation = hold_out(examples)
     job.check(examples)
-    team = Team.join(hardware)
-    with claimed(folder, resume) if team.is_leader else nullcontext(), flushing_denormals():
-        if team.is_leader:
-            notify(
-                f"Training on {len(examples):,} questions, validating on {len(validation):,} "
-                f"({hardware}{f', {team.size} processes' if team.size > 1 else ''})"
-            )
-        is_resumed = team.is_leader and (folder / checkpoint.FILE_NAME).exists()
-        state = Checkpoint.load(folder) if is_resumed else Checkpoint({})
-        if team.total(state.began_in <= LAST_FORMER_FORMAT):
-            if team.is_leader:
-                notify("This run began in an earlier release, and keeps that release's defaults")
-            job = as_begun(job, _of_leader(state.settings, team))
+    group = ProcessGroup.join(hardware)
+    with lock_folder(folder, resume) if group.is_main else nullcontext(), flushing_denormals():
+        group.notify(
+            f"Training on {len(examples):,} questions, validating on {len(validation):,} "
+            f"({hardware}{f', {group.size} processes' if group.size > 1 else ''})"
+        )
+        state = Checkpoint.find(folder, group)
+        if state.began_in <= LAST_FORMER_FORMAT:
+            group.notify("This run began in an earlier release, and keeps that release's defaults")
+            job = as_begun(job, state.settings)
         parts = (prepare(part, job.annotator, job.vectors) for part in (examples, validation))
-        _train(job, *parts, state=state, folder=folder, hardware=hardware, team=team)
-    team.wait()  # for the model to be written
+        _train(job, *parts, state=state, folder=folder, hardware=hardware, group=group)
+    group.barrier()  # for the model to be written
     return state
 
 
 def _train(
     job: Job,
-    data: Prepared,
-    held_out: Prepared,
+    data: PreparedDataset,
+    held_out: PreparedDataset,
     *,
     state: Checkpoint,
     folder: Path,
     hardware: Hardware,
-    team: Team,
+    group: ProcessGroup,
 ) -> None:
     job = job.fitted_to(data)
-    teaching = Teaching(job.teacher, data) if job.teacher else None
-    settings = settings_of(job, data, held_out, teaching)
+    teacher = TeacherOutputs(job.teacher, data) if job.teacher else None
+    settings = settings_of(job, data, held_out, teacher)
     aim = f"resume {folder}" if state.settings else "join the run"
-    state.settings = state.settings or settings
-    check_agreement(_of_leader(state.settings, team), settings, aim)
-    if team.total(team.is_leader and (folder / config_file.FILE_NAME).exists()):
-        if team.is_leader:
-            notify(f"The run in {folder} has already finished")
+    state.settings = group.broadcast_json(state.settings or settings)
+    check_agreement(state.settings, settings, aim)
+    if group.broadcast_json((folder / config_file.FILE_NAME).exists()):
+        group.notify(f"The run in {folder} has already finished")
         return
 
-    schedule, width = job.preset.schedule, job.preset.architecture.width
-    imitation = Imitation(width, teaching.n_components, schedule.seed) if teaching else None
-    sampler = Sampler(data, job.vectors, job.preset, teaching, team)
-    n_steps = math.ceil(schedule.epochs * sampler.steps_per_epoch)
-    weights = load(team.share(save(state.weights)))
     # A checkpoint's weights supersede the parent's, which may be a stand-in of another width.
-    network = (replace(job, parent=None) if weights else job).network(data)
-    learner = Learner(network, schedule, n_steps, hardware, imitation, team)
-    state.step = int(team.total(state.step))  # only the leader has read the checkpoint
-    if weights:
-        network.load_state_dict(weights)
-        learner.load_training_state(load(team.share(save(state.optimiser))))
-
+    network = (replace(job, parent=None) if state.weights else job).network(data)
+    sampler = BatchSampler(data, job.vectors, job.preset, teacher, group)
+    trainer = Trainer(network, job.losses(teacher), sampler, job.preset.schedule, hardware, group)
     validator = Validator(held_out, job.vectors, job.preset, hardware)
     prior = job.parent.config.calibration if job.parent else Calibration()
-    loop.run(
-        learner,
-        sampler,
-        lambda: score(held_out.examples, validator.answers(network, prior)),
-        schedule.validations_per_epoch,
-        state,
-        folder,
-    )
-    if team.is_leader:
+
+    def validate() -> dict[str, float]:
+        scores = score(held_out.examples, validator.answers(network, prior))
+        return {"exact_match": scores.exact_match, "f1": scores.f1}
+
+    trainer.fit(validate, state, folder)
+    if group.is_main:
         network.load_state_dict(state.best)
         store(job, network, calibrate(network, validator, prior), data, model_card(state), folder)
 
 
-def _of_leader(settings: Settings, team: Team) -> Settings:
-    return json.loads(team.share(json.dumps(settings).encode()))
+def store(
+    job: Job,
+    network: Network,
+    calibration: Calibration,
+    data: PreparedDataset,
+    card: str,
+    folder: Path,
+) -> None:
+    """Export ``network``, and write it into ``folder`` with all else that a model needs."""
+    config = ModelConfig(
+        architecture=job.preset.architecture,
+        annotator="",
+        annotator_identity=job.annotator.identity,
+        vectors=job.vectors.name,
+        own_vectors=job.vectors is not bundled_vectors(),
+        window=job.preset.window,
+        max_answer_tokens=job.preset.max_answer_tokens,
+        mends_typos=_mends_typos(job),
+        calibration=calibration,
+        checksums={},
+    )
+    pair = data.text(data.questions[0, 0]), data.text(data.passages[0])[: job.preset.window]
+    files = {
+        GRAPH: export_reader(network.cpu(), Batch.of([pair], job.vectors)),
+        WEIGHTS: save({name: tensor.contiguous() for name, tensor in network.state_dict().items()}),
+        CARD: card.encode(),
+    }
+    write_model(folder, config, job.annotator, job.vectors, files)
+
+
+def _mends_typos(job: Job) -> bool:
+    """DrQA stays as the paper has it, and other vectors may be unordered or of another language."""
+    if job.parent:
+        return job.parent.config.mends_typos
+    return job.preset.architecture.network != "drqa" and job.vectors is bundled_vectors()
+
+
+def model_card(state: Checkpoint) -> str:
+    """Describe a finished run in Markdown."""
+    best = state.best_record
+    settings = "\n".join(f"| {name} | `{value}` |" for name, value in state.settings.items())
+    return f"""# A holoqa reader
+
+Load this folder with `Reader.load(FOLDER)`, or pass it to a command with `--model`.
+
+The weights are those after {best["epoch"]:.2f} epochs, which scored {best["f1"]:.2f} F1 and
+{best["exact_match"]:.2f} exact match on the validation data. That data chose the weights and fitted
+the scores, so test on other data.
+
+| Setting | Value |
+| --- | --- |
+{settings}
+"""
+
+
+def settings_of(
+    job: Job, data: PreparedDataset, held_out: PreparedDataset, teacher: TeacherOutputs | None
+) -> Settings:
+    """Return everything that decides a run's result."""
+    preset = asdict(job.preset)
+    settings = {
+        **preset.pop("architecture"),
+        **preset.pop("schedule"),
+        **preset,
+        "annotator": job.annotator.identity,
+        "vectors": job.vectors.name,
+        "starting model": job.parent and job.parent.config.checksums[WEIGHTS],
+        "teacher": teacher and teacher.checksum,
+        "training data": f"{len(data.examples):,} questions ({data.fingerprint[:12]})",
+        "validation data": f"{len(held_out.examples):,} questions ({held_out.fingerprint[:12]})",
+    }
+    return json.loads(json.dumps(settings))  # as a checkpoint gives them back
+
+
+def check_agreement(began: Settings, settings: Settings, aim: str) -> None:
+    """Refuse ``settings`` that are not those of the run that ``began``."""
+    for name, then in ({"teacher": None} | began).items():
+        if settings[name] != then:
+            raise HoloQAError(f"cannot {aim}: {name} was {then} and is now {settings[name]}")
+
+
+def as_begun(job: Job, began: Settings) -> Job:
+    """Give a run of an earlier release the defaults, or the bundled model, of its day."""
+    preset, start = job.preset, began["starting model"]
+    preset = preset.with_network(**_former_defaults(preset.architecture, began))
+    preset = preset.with_schedule(**_former_defaults(preset.schedule, began))
+    if not (start in _FORMER_BUNDLES and job.parent and job.parent.folder == BUNDLED):
+        return replace(job, preset=preset)
+    # That model's weights are in the checkpoint, so today's can stand in for it.
+    config = replace(
+        job.parent.config,
+        checksums={WEIGHTS: start},
+        calibration=_FORMER_BUNDLES[start],
+        mends_typos=False,
+    )
+    preset = preset.with_network(**{name: began[name] for name in ("network", "width", "dropout")})
+    return replace(
+        job, preset=preset, annotator=load_annotator(), parent=replace(job.parent, config=config)
+    )
+
+
+def _former_defaults(part: Architecture | Schedule, began: Settings) -> Settings:
+    """Return the fields that are at today's default in ``part``, and at the former in ``began``."""
+    given, today = asdict(part), asdict(type(part)())
+    return {
+        name: then
+        for name, then in _FORMER_DEFAULTS.items()
+        if name in given and given[name] == today[name] and began[name] == then
+    }

@@ -1,21 +1,52 @@
-"""Muon, which orthogonalises the updates of weight matrices (Jordan et al., 2024)."""
+"""The optimisers, and the learning rate's schedule."""
 
 from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
+
+from holoqa.nn.embedding import HolographicBinding
+from holoqa.training.presets import Schedule
 
 _MOMENTUM = 0.95
 _POLYNOMIAL = (3.4445, -4.7750, 2.0315)
 
 
-class Muon(torch.optim.Optimizer):
-    """Muon with updates of Adam's size, so that one rate serves both.
+def build_optimisers(module: nn.Module, schedule: Schedule) -> list[torch.optim.Optimizer]:
+    """Return Adamax, or else Muon for the weight matrices and AdamW for the other parameters."""
+    weights = [weight for weight in module.parameters() if weight.requires_grad]
+    if schedule.optimiser == "adamax":
+        return [torch.optim.Adamax(weights, weight_decay=schedule.weight_decay, foreach=True)]
+    embeddings = {
+        weight
+        for layer in module.modules()
+        if isinstance(layer, nn.Embedding | HolographicBinding)
+        for weight in layer.parameters()
+    }
+    matrices: list[Tensor] = []
+    others: list[Tensor] = []
+    for weight in weights:
+        is_matrix = weight.ndim == 2 and min(weight.shape) >= 16 and weight not in embeddings
+        (matrices if is_matrix else others).append(weight)
+    adam = torch.optim.AdamW(others, weight_decay=0, fused=True)
+    return [adam, Muon(matrices, 0, schedule.weight_decay)]
 
-    Unlike torch's, it treats matrices of one shape together and leaves precision to autocast:
-    bfloat16 is very slow on processors that lack it.
+
+def learning_rate(schedule: Schedule, step: int, n_steps: int) -> float:
+    """Return the rate at ``step``: a linear warm-up, a plateau, and a linear decay to zero."""
+    warmup = (step + 1) / max(min(schedule.warmup_steps, n_steps / 10), 1)
+    decay = (n_steps - step) / max(schedule.decay_share * n_steps, 1)
+    return schedule.rate * min(warmup, 1, decay)
+
+
+class Muon(torch.optim.Optimizer):
+    """Muon, which orthogonalises the updates of weight matrices (Jordan et al., 2024).
+
+    Updates are of Adam's size, so that one rate serves both. Unlike torch's, it treats matrices of
+    one shape together and leaves precision to autocast: bfloat16 is very slow on processors that
+    lack it.
     """
 
     def __init__(self, matrices: Iterable[Tensor], lr: float, weight_decay: float) -> None:

@@ -1,17 +1,20 @@
-"""Which pairs each training step sees. A step depends only on the seed and its own number."""
+"""The batch of each training step, which depends only on the seed and the step's number."""
 
+import signal
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
+from torch.utils.data import DataLoader, Dataset
 
+from holoqa.nn.networks import as_tensors
 from holoqa.reading.batch import Batch, Encoded
-from holoqa.training.prepared import NO_SPAN, Prepared
+from holoqa.training.data import NO_SPAN, NONE, RANDOM_NEGATIVE, PreparedDataset
+from holoqa.training.distillation import TeacherBatch, TeacherOutputs
+from holoqa.training.distributed import SINGLE_PROCESS, ProcessGroup
 from holoqa.training.presets import Preset
-from holoqa.training.teaching import Targets, Teaching
-from holoqa.training.team import ALONE, Team
-from holoqa.training.wrong_passages import NONE, STRANGER
 from holoqa.vectors.table import PADDING, UNKNOWN, WordVectors
 
 LENGTH_MULTIPLE = 16  # for each new shape, the CPU's math library compiles and keeps a kernel
@@ -24,37 +27,38 @@ _PAIR = np.dtype(
 
 
 @dataclass(frozen=True)
-class Lesson:
+class TrainingBatch:
     """One process's part of a step, as arrays or tensors.
 
     :param spans: Each answer's first and last token, ``(batch, 2)``; negative if it has none.
     :param weight: What each pair counts for, so that the mean over processes is the step's mean.
+    :param teacher: A teacher's outputs, in distillation.
     """
 
-    batch: Batch
+    inputs: Batch
     spans: Any
     weight: float
-    targets: Targets | None
+    teacher: TeacherBatch | None
 
 
-class Sampler:
+class BatchSampler:
     """Cuts each epoch into batches of passages of similar length, anew every time."""
 
     def __init__(
         self,
-        data: Prepared,
+        data: PreparedDataset,
         vectors: WordVectors,
         preset: Preset,
-        teaching: Teaching | None = None,
-        team: Team = ALONE,
+        teacher: TeacherOutputs | None = None,
+        group: ProcessGroup = SINGLE_PROCESS,
     ) -> None:
-        self._data, self._vectors, self._teaching, self._team = data, vectors, teaching, team
+        self._data, self._vectors, self._teacher, self._group = data, vectors, teacher, group
         self._schedule, self._window = preset.schedule, preset.window
-        self._with_wrong = np.flatnonzero((data.wrong != NONE).any(axis=1))
-        self._n_wrong = round(self._schedule.wrong_passages * len(self._with_wrong))
-        self._with_stranger = np.flatnonzero(data.wrong[:, STRANGER] != NONE)
-        self._n_snippets = round(self._schedule.unrelated_snippets * len(self._with_stranger))
-        n_pairs = len(data.examples) + self._n_wrong + self._n_snippets
+        self._with_negative = np.flatnonzero((data.negatives != NONE).any(axis=1))
+        self._n_negatives = round(self._schedule.wrong_passages * len(self._with_negative))
+        self._with_random = np.flatnonzero(data.negatives[:, RANDOM_NEGATIVE] != NONE)
+        self._n_snippets = round(self._schedule.unrelated_snippets * len(self._with_random))
+        n_pairs = len(data.examples) + self._n_negatives + self._n_snippets
         self.steps_per_epoch = -(-n_pairs // self._schedule.batch_size)
 
         stops = np.setdiff1d(vectors.rows([".", "?", "!"]), [UNKNOWN])
@@ -64,10 +68,10 @@ class Sampler:
         self._drop_chance[PADDING] = 0
         self._epoch = lru_cache(1)(self._plan)
 
-    def lesson(self, step: int) -> Lesson:
+    def batch(self, step: int) -> TrainingBatch:
         """Return the batch of one step, counted from the start of training."""
         epoch, position = divmod(step, self.steps_per_epoch)
-        whole, rank, size = self._epoch(epoch)[position], self._team.rank, self._team.size
+        whole, rank, size = self._epoch(epoch)[position], self._group.rank, self._group.size
         # A process that is left without a pair must still take part, so it reads one for nothing.
         plan, share = (whole[rank::size], size) if rank < len(whole) else (whole[:1], 0)
         pairs: list[tuple[Encoded, Encoded]] = [
@@ -78,25 +82,31 @@ class Sampler:
         if self._schedule.word_dropout:
             self._drop_words(batch, np.random.default_rng((self._schedule.seed, epoch, position)))
         targets = None
-        if self._teaching:
-            targets = self._teaching.targets(batch, plan["example"], plan["low"], plan["high"])
-        return Lesson(batch, plan["span"] - plan["low"][:, None], share / len(whole), targets)
+        if self._teacher:
+            targets = self._teacher.batch(batch, plan["example"], plan["low"], plan["high"])
+        return TrainingBatch(
+            batch, plan["span"] - plan["low"][:, None], share / len(whole), targets
+        )
 
     def _plan(self, epoch: int) -> list[np.ndarray]:
         data, schedule = self._data, self._schedule
         generator = np.random.default_rng((schedule.seed, epoch))
-        misled = np.resize(generator.permutation(self._with_wrong), self._n_wrong)
-        draws = generator.random(data.wrong[misled].shape) + (data.wrong[misled] != NONE)
-        snipped = generator.choice(self._with_stranger, self._n_snippets)
-        wrong = np.r_[data.wrong[misled, draws.argmax(axis=1)], data.wrong[snipped, STRANGER]]
-        examples = np.r_[np.arange(len(data.examples)), misled, snipped]
+        repeated = np.resize(generator.permutation(self._with_negative), self._n_negatives)
+        draws = generator.random(data.negatives[repeated].shape) + (
+            data.negatives[repeated] != NONE
+        )
+        snipped = generator.choice(self._with_random, self._n_snippets)
+        negatives = np.r_[
+            data.negatives[repeated, draws.argmax(axis=1)], data.negatives[snipped, RANDOM_NEGATIVE]
+        ]
+        examples = np.r_[np.arange(len(data.examples)), repeated, snipped]
 
         plan = np.zeros(len(examples), _PAIR)
         is_casual = generator.random(len(plan)) < schedule.casual_questions
         plan["question"] = data.questions[examples, is_casual.astype(int)]
-        plan["example"] = np.r_[: len(data.examples), np.full(len(wrong), NONE)]
-        plan["passage"] = np.r_[data.passages, wrong]
-        plan["span"] = np.r_[data.spans, np.tile(NO_SPAN, (len(wrong), 1))]
+        plan["example"] = np.r_[: len(data.examples), np.full(len(negatives), NONE)]
+        plan["passage"] = np.r_[data.passages, negatives]
+        plan["span"] = np.r_[data.spans, np.tile(NO_SPAN, (len(negatives), 1))]
         first, last = plan["span"].T
         last[:] = np.minimum(last, first + self._window - 1)  # no answer outgrows a window
         plan["high"] = np.diff(data.bounds)[plan["passage"]]
@@ -136,3 +146,29 @@ class Sampler:
         for side in (batch.question, batch.passage):
             lost = (slope * side.words + shift) % 1 < self._drop_chance[side.words]
             side.words[lost], side.vectors[lost] = UNKNOWN, 0
+
+
+class _Batches(Dataset[TrainingBatch]):
+    def __init__(self, sampler: Any) -> None:
+        self._sampler = sampler
+
+    def __getitem__(self, step: int) -> TrainingBatch:
+        return self._sampler.batch(step)
+
+
+def prefetch(sampler: Any, steps: range, n_workers: int) -> Iterator[TrainingBatch]:
+    """Yield the batch of each step, made in worker processes, or with none in this one."""
+    loader = DataLoader(
+        _Batches(sampler),
+        batch_size=None,
+        sampler=steps,
+        num_workers=n_workers,
+        collate_fn=as_tensors,  # which come back through shared memory, not a pipe
+        multiprocessing_context="fork" if n_workers else None,
+        worker_init_fn=_ignore_interrupts,
+    )
+    return iter(loader)
+
+
+def _ignore_interrupts(_: int) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the loop saves first, and then ends its workers

@@ -9,15 +9,13 @@ import torch
 from torch.nn.functional import cross_entropy
 
 from holoqa import HoloQAError
-from holoqa.nn.networks import as_tensors, predict
+from holoqa.nn.networks import as_tensors
 from holoqa.text.tokeniser import tokenise
-from holoqa.training.imitation import Imitation
+from holoqa.training.data import prepare
+from holoqa.training.distillation import HiddenStateLoss, TeacherOutputs
 from holoqa.training.job import Job, train
-from holoqa.training.objective import Objective
-from holoqa.training.prepared import prepare
 from holoqa.training.presets import PRESETS
-from holoqa.training.sampler import Sampler
-from holoqa.training.teaching import Teaching
+from holoqa.training.sampler import BatchSampler
 
 PRESET = PRESETS["default"].with_network(width=32).with_schedule(batch_size=8, rate=0.01)
 
@@ -47,23 +45,23 @@ def job(reader, teacher):
 def test_targets_follow_their_tokens_through_cropping_and_padding(job, toy_examples):
     data = prepare(toy_examples, job.annotator, job.vectors)
     preset = PRESET.with_schedule(cropped_passages=0.6, casual_questions=0.5, word_dropout=0)
-    sampler = Sampler(data, job.vectors, preset, Teaching(job.teacher, data))
+    sampler = BatchSampler(data, job.vectors, preset, TeacherOutputs(job.teacher, data))
     for step in range(sampler.steps_per_epoch):
-        lesson = sampler.lesson(step)
-        targets, rows = lesson.targets, np.flatnonzero(lesson.spans[:, 0] >= 0)
+        batch = sampler.batch(step)
+        targets, rows = batch.teacher, np.flatnonzero(batch.spans[:, 0] >= 0)
         assert targets.rows.tolist() == rows.tolist()
-        assert (targets.logits.argmax(-1) == lesson.spans[rows] - 1).all()
+        assert (targets.logits.argmax(-1) == batch.spans[rows] - 1).all()
         for side in ("question", "passage"):
-            words, states = getattr(lesson.batch, side).words[rows], getattr(targets, side)
+            words, states = getattr(batch.inputs, side).words[rows], getattr(targets, side)
             assert (states[:, :, 0, 0] == words % 49 - 24)[words > 0].all()
 
 
 def test_a_reader_learns_the_teachers_states(job, toy_examples, tmp_path):
     errors = []
 
-    def note(module, _, error):
-        if isinstance(module, Imitation):
-            errors.append(error.item())
+    def note(module, arguments, error):
+        if isinstance(module, HiddenStateLoss):
+            errors.append(error.item() / np.interp(arguments[-1], [0, 1], [180, 40]))
 
     job = replace(job, preset=PRESET.with_schedule(epochs=4))
     with torch.nn.modules.module.register_module_forward_hook(note):
@@ -76,29 +74,37 @@ def test_a_reader_learns_the_teachers_states(job, toy_examples, tmp_path):
 def test_the_span_loss_is_half_the_references_and_half_the_teachers(job, toy_examples):
     data = prepare(toy_examples, job.annotator, job.vectors)
     preset = PRESET.with_schedule(wrong_passages=0, unrelated_snippets=0)
-    lesson = as_tensors(Sampler(data, job.vectors, preset, Teaching(job.teacher, data)).lesson(0))
+    batch = as_tensors(
+        BatchSampler(data, job.vectors, preset, TeacherOutputs(job.teacher, data)).batch(0)
+    )
     network = job.network(data).eval()
-    prediction, expected = predict(network, lesson.batch), 0
+    prediction, expected = network(batch.inputs), 0
     for side, logits in enumerate((prediction.start, prediction.end)):
-        taught = (lesson.targets.logits[:, side] / 2).softmax(-1)
-        expected += cross_entropy(logits, lesson.spans[:, side]) / 2
+        taught = (batch.teacher.logits[:, side] / 2).softmax(-1)
+        expected += cross_entropy(logits, batch.spans[:, side]) / 2
         expected += 4 * cross_entropy(logits / 2, taught) / 2
     expected -= prediction.answerable.sigmoid().log().mean()
-    torch.testing.assert_close(Objective(network, None)(lesson, 0), expected)
+    losses = job.losses(TeacherOutputs(job.teacher, data))
+    del losses["hidden_states"]
+    total = sum(loss(prediction, batch, 0) for loss in losses.values())
+    torch.testing.assert_close(batch.weight * total, expected)
 
 
 def test_a_taught_run_resumes_exactly(job, toy_examples, tmp_path, monkeypatch):
     job = replace(job, preset=PRESET.with_schedule(epochs=1))
     settings = {"validation": toy_examples[:3], "resume": True, "device": "cpu"}
-    unbroken, lesson = train(job, toy_examples, tmp_path / "unbroken", **settings), Sampler.lesson
+    unbroken, batch = (
+        train(job, toy_examples, tmp_path / "unbroken", **settings),
+        BatchSampler.batch,
+    )
 
     def interrupting(self, step):
         if step == 4:
             os.kill(os.getpid(), signal.SIGINT)
-        return lesson(self, step)
+        return batch(self, step)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(Sampler, "lesson", interrupting)
+        patch.setattr(BatchSampler, "batch", interrupting)
         train(job, toy_examples, tmp_path / "broken", **settings)
     with pytest.raises(HoloQAError, match=r"teacher was \d+ and is now None"):
         train(replace(job, teacher=None), toy_examples, tmp_path / "broken", **settings)

@@ -9,24 +9,24 @@ import torch
 
 from holoqa.datasets.files import read_dataset
 from holoqa.text.annotators import load_annotator
-from holoqa.training.hardware import Hardware
+from holoqa.training.distributed import Hardware
 from holoqa.training.job import Job, train
 from holoqa.training.presets import PRESETS
-from holoqa.training.sampler import Sampler
+from holoqa.training.sampler import BatchSampler
 from holoqa.vectors.table import bundled_vectors
 
 data, out, batch_size, n_steps, *stop_at = sys.argv[1:]
 Hardware.find = lambda _: Hardware(torch.device("cpu"), bfloat16=False)
-lesson = Sampler.lesson
+batch = BatchSampler.batch
 
 
 def interrupting(self, step):
     if str(step) in stop_at and os.environ["RANK"] == "1":
         os.kill(os.getpid(), signal.SIGINT)
-    return lesson(self, step)
+    return batch(self, step)
 
 
-Sampler.lesson = interrupting
+BatchSampler.batch = interrupting
 examples = read_dataset(data).examples
 # Each process draws its own dropout. Without wrong passages, an epoch is these examples.
 preset = PRESETS["default"].with_network(width=32, dropout=0)

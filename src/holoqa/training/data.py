@@ -1,11 +1,14 @@
-"""A data set as arrays: annotated once, with each passage stored once, and cached by content."""
+"""Training data as arrays: annotated once, with hard negatives, and cached by content."""
 
 import hashlib
+import inspect
+import random
+import zlib
 from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import count
+from itertools import count, islice
 from typing import Any
 
 import numpy as np
@@ -15,21 +18,29 @@ from safetensors.numpy import load_file, save_file
 
 from holoqa.arrays import Ints
 from holoqa.datasets.examples import Example
+from holoqa.documents.bm25 import MemoryIndex
 from holoqa.errors import HoloQAError
 from holoqa.progress import track
 from holoqa.reading.batch import Encoded
 from holoqa.storage import cache_folder, replacing
-from holoqa.text.tokeniser import is_blank
+from holoqa.text import tokeniser
 from holoqa.text.tokens import Annotator
-from holoqa.training.wrong_passages import find_wrong_passages
 from holoqa.vectors.table import WordVectors
 
-_VERSION = 1  # raise it when the same inputs would give other arrays
+TOKENISER_VERSION = zlib.crc32(inspect.getsource(tokeniser).encode())
+"""Part of every cache key. It follows the tokeniser's source, so nobody need raise it."""
+_CACHE_VERSION = 2  # raise it when the same inputs would give other arrays
 NO_SPAN = (-1, -1)
+
+# A question's negatives: hard ones from its own document and from BM25, then a random one.
+N_SAME_DOCUMENT, N_BM25 = 3, 4
+RANDOM_NEGATIVE = N_SAME_DOCUMENT + N_BM25
+NONE = -1
+_POOL = 20_000  # questions whose passages are searched together, which keeps the time linear
 
 
 @dataclass(frozen=True)
-class Prepared:
+class PreparedDataset:
     """Questions and passages, with the tokens of all texts end to end.
 
     :param words: ``(n_tokens,)``
@@ -40,7 +51,7 @@ class Prepared:
     :param passages: The text that is each example's context, ``(n_examples,)``.
     :param questions: The texts of its question, as written and casually, ``(n_examples, 2)``.
     :param spans: Its first reference's first and last token, or ``NO_SPAN``, ``(n_examples, 2)``.
-    :param wrong: Passages that lack its answer; see :func:`find_wrong_passages`.
+    :param negatives: Passages that lack its answer, or ``NONE``, ``(n_examples, 8)``.
     """
 
     examples: Sequence[Example]
@@ -53,7 +64,7 @@ class Prepared:
     passages: Ints
     questions: Ints
     spans: Ints
-    wrong: Ints
+    negatives: Ints
 
     def text(self, index: int) -> Encoded:
         """Return one question or passage."""
@@ -66,27 +77,32 @@ class Prepared:
         return self.examples[example].context[offsets[first, 0] : offsets[last, 1]]
 
 
-def prepare(examples: Sequence[Example], annotator: Annotator, vectors: WordVectors) -> Prepared:
+def prepare(
+    examples: Sequence[Example], annotator: Annotator, vectors: WordVectors
+) -> PreparedDataset:
     """Annotate and encode ``examples``, or read the result of having done so."""
-    digest = hashlib.sha256(repr((_VERSION, annotator.identity, vectors.cased)).encode())
+    # Checkpoints name their data by this digest, so its recipe never changes.
+    digest = hashlib.sha256(repr((1, annotator.identity, vectors.cased)).encode())
     digest.update(ascii(list(vectors.words)).encode())
     for example in examples:
         digest.update(ascii(example).encode())
-    path = cache_folder() / "prepared" / f"{digest.hexdigest()[:32]}.safetensors"
+    fingerprint = digest.hexdigest()[:32]
+    key = f"{fingerprint}-{TOKENISER_VERSION:08x}-{_CACHE_VERSION}"
+    path = cache_folder() / "prepared" / f"{key}.safetensors"
     path.parent.mkdir(mode=0o700, exist_ok=True)
     with FileLock(path.with_suffix(".lock")):  # of several processes, one does the work
         with suppress(OSError, SafetensorError):
-            return Prepared(examples, path.stem, **load_file(path))
+            return PreparedDataset(examples, fingerprint, **load_file(path))
         arrays = _arrays(examples, annotator, vectors)
         with replacing(path) as temporary:
             save_file(arrays, temporary)
-    return Prepared(examples, path.stem, **arrays)
+    return PreparedDataset(examples, fingerprint, **arrays)
 
 
 def casual(question: str) -> str:
     """Return ``question`` as it is typed into a search box."""
     typed = question.lower().rstrip("? ")
-    return question if is_blank(typed) else typed
+    return question if tokeniser.is_blank(typed) else typed
 
 
 def _arrays(
@@ -94,7 +110,7 @@ def _arrays(
 ) -> dict[str, Any]:
     texts: dict[str, int] = defaultdict(count().__next__)
     passages = np.array([texts[example.context] for example in examples])
-    wrong = find_wrong_passages(examples, dict(texts))
+    negatives = mine_negatives(examples, dict(texts))
     questions = np.array([(texts[one.question], texts[casual(one.question)]) for one in examples])
     arrays = _encode(list(texts), annotator, vectors)
 
@@ -108,7 +124,12 @@ def _arrays(
             # Every token that the answer touches belongs to it, which widens a split word.
             first = min(ends.searchsorted(answer.start, "right"), len(ends) - 1)
             spans[row] = first, max(first, starts.searchsorted(answer.start + len(answer.text)) - 1)
-    return arrays | {"passages": passages, "questions": questions, "spans": spans, "wrong": wrong}
+    return arrays | {
+        "passages": passages,
+        "questions": questions,
+        "spans": spans,
+        "negatives": negatives,
+    }
 
 
 def _encode(texts: list[str], annotator: Annotator, vectors: WordVectors) -> dict[str, Any]:
@@ -130,3 +151,42 @@ def _encode(texts: list[str], annotator: Annotator, vectors: WordVectors) -> dic
         "offsets": np.frombuffer(offsets, np.int32).reshape(-1, 2),
         "bounds": np.cumsum(lengths),
     }
+
+
+def mine_negatives(examples: Sequence[Example], passages: dict[str, int]) -> Ints:
+    """Find passages that lack each question's answer, with ``NONE`` where too few exist.
+
+    :param passages: Each context's index.
+    """
+    lower_case = [passage.lower() for passage in passages]
+    in_document, asked_of = defaultdict(set), defaultdict(set)
+    for example in examples:
+        in_document[example.title].add(passages[example.context])
+        asked_of[example.question].add(passages[example.context])
+    documents = {title: sorted(members) for title, members in in_document.items()}
+    generator = random.Random(0)
+
+    def lacking_answer(example: Example, candidates: Iterable[int], count: int) -> list[int]:
+        answers = [reference.text.lower() for reference in example.references]
+        lacking = (
+            candidate
+            for candidate in candidates
+            if candidate not in asked_of[example.question]
+            and not any(answer in lower_case[candidate] for answer in answers)
+        )
+        return [*islice(lacking, count), *[NONE] * count][:count]
+
+    found = np.full((len(examples), RANDOM_NEGATIVE + 1), NONE)
+    for row, example in enumerate(track(examples, "Mining negatives")):
+        if row % _POOL == 0:
+            pool = list(dict.fromkeys(passages[one.context] for one in examples[row : row + _POOL]))
+            index = MemoryIndex(lower_case[passage] for passage in pool)
+        if example.references:  # another passage might answer an unanswerable question
+            near = (pool[hit] for hit in index.search(example.question, 2 * N_BM25))
+            same = documents[example.title]
+            found[row] = (
+                lacking_answer(example, generator.sample(same, min(len(same), 8)), N_SAME_DOCUMENT)
+                + lacking_answer(example, near, N_BM25)
+                + lacking_answer(example, generator.choices(range(len(passages)), k=4), 1)
+            )
+    return found

@@ -1,31 +1,38 @@
-"""Answer prepared questions with a torch network."""
+"""Score a network on held-out questions, and fit its calibration to them."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import torch
+from torch import Tensor
+from torch.nn.functional import binary_cross_entropy
 
 from holoqa.arrays import Ints
 from holoqa.datasets.metrics import f1
-from holoqa.nn.networks import Network, predict
+from holoqa.nn.networks import Network
 from holoqa.reading.batch import Batch
-from holoqa.reading.calibration import Calibration
+from holoqa.reading.calibration import Calibration, log_odds
 from holoqa.reading.spans import Reading, Span, ranked_spans
 from holoqa.reading.windows import windows
-from holoqa.training.hardware import Hardware
-from holoqa.training.prepared import Prepared
+from holoqa.training.data import N_SAME_DOCUMENT, NONE, PreparedDataset
+from holoqa.training.distributed import Hardware
 from holoqa.training.presets import Preset
 from holoqa.training.sampler import LENGTH_MULTIPLE
 from holoqa.vectors.table import WordVectors
 
 _BATCH_SIZE = 32
 
+_NEGATIVE_WEIGHT = 0.25  # people mostly ask of a text that has the answer
+_MAX_MIN_SCORE = 0.15
+_MAX_ABSTENTION = 0.03  # of answerable questions on their own passage
+
 
 class Validator:
     """Reads ``data`` in batches, with the windows and decoding that a stored model uses."""
 
     def __init__(
-        self, data: Prepared, vectors: WordVectors, preset: Preset, hardware: Hardware
+        self, data: PreparedDataset, vectors: WordVectors, preset: Preset, hardware: Hardware
     ) -> None:
         self.data, self._vectors, self._preset, self._hardware = data, vectors, preset, hardware
         self._is_unanswerable = np.array([not example.references for example in data.examples])
@@ -81,7 +88,7 @@ class Validator:
             group = jobs[first : first + _BATCH_SIZE]
             batch = Batch.of([job[2:] for job in group], self._vectors, LENGTH_MULTIPLE)
             with self._hardware.autocast():
-                prediction = predict(network, batch)
+                prediction = network(batch)
             starts, ends = prediction.start.cpu().numpy(), prediction.end.cpu().numpy()
             answerable = torch.nn.functional.logsigmoid(prediction.answerable).tolist()
             for row, (slot, window, _, passage) in enumerate(group):
@@ -89,3 +96,57 @@ class Validator:
                 readings[slot].append(Reading(window, starts[real], ends[real], answerable[row]))
         limit = self._preset.max_answer_tokens
         return [next(ranked_spans(context, calibration, limit)) for context in readings]
+
+
+def calibrate(network: Network, validator: Validator, prior: Calibration) -> Calibration:
+    """Fit scores to the F1 of answers from each question's own passage and from a negative.
+
+    The threshold is so low that the reader seldom abstains, unless some questions are unanswerable
+    and a higher one gives a better F1.
+    """
+    data = validator.data
+    n_own = len(data.examples)
+    # Negatives alternate between the same document and BM25's best.
+    negatives = data.negatives[np.arange(n_own), np.arange(n_own) % 2 * N_SAME_DOCUMENT]
+    repeated = np.flatnonzero(negatives != NONE)
+    examples = [*range(n_own), *repeated]
+    spans = validator.best_spans(
+        network, prior, examples, np.r_[data.passages, negatives[repeated]]
+    )
+    targets = np.r_[validator.f1s(spans[:n_own]), np.zeros(len(repeated))]
+    weights = np.where(np.arange(len(spans)) < n_own, 1, _NEGATIVE_WEIGHT)
+    fitted = _fit(spans, torch.tensor(targets), torch.tensor(weights), prior)
+
+    own = [
+        replace(span, score=fitted.score(span.log_answerable, span.log_span))
+        for span in spans[:n_own]
+    ]
+    answerable = [
+        span.score for span, one in zip(own, data.examples, strict=True) if one.references
+    ]
+    cautious = min(np.quantile(answerable or [1], _MAX_ABSTENTION), _MAX_MIN_SCORE)
+    min_score = max(cautious, validator.best_threshold(own))
+    return replace(fitted, min_score=float(min_score))
+
+
+def _fit(spans: list[Span], targets: Tensor, weights: Tensor, prior: Calibration) -> Calibration:
+    """With few spans, the result stays near ``prior``."""
+    evidence = targets.new_tensor(
+        [(log_odds(s.log_answerable), log_odds(s.log_span)) for s in spans]
+    )
+    # Weights are fitted as logarithms: being positive, they keep the ranking.
+    log_weights = np.log([prior.answerable_weight, prior.span_weight])
+    start = targets.new_tensor([*log_weights, prior.answerable_bias, prior.span_bias])
+    fitted = start.clone().requires_grad_()
+    optimiser = torch.optim.LBFGS([fitted], max_iter=100, line_search_fn="strong_wolfe")
+
+    def loss() -> Tensor:
+        optimiser.zero_grad()
+        scores = (evidence * fitted[:2].exp() + fitted[2:]).sigmoid().prod(dim=1)
+        misfit = binary_cross_entropy(scores, targets, weights)
+        total = misfit + 2 * (fitted - start).square().sum() / len(targets)
+        total.backward()
+        return total
+
+    optimiser.step(loss)
+    return Calibration(*fitted[:2].exp().tolist(), *fitted[2:].tolist())
