@@ -21,7 +21,7 @@ from holoqa.training.job import Job, store
 def main(squad: Path, trained: Path, out: Path) -> None:
     """Store the model TRAINED in OUT, with scores fitted on SQUAD's held-out articles."""
     model = Model.load(trained)
-    job = replace(Job.fine_tuning(model), annotator=load_annotator(QUICK), parent=None)
+    job = replace(Job.fine_tuning(model), annotator=load_annotator(QUICK), base=None)
     validation = hold_out(read_dataset(squad).examples)[1]
     data = prepare(validation + on_unrelated_sentences(validation), job.annotator, job.vectors)
     validator = Validator(data, job.vectors, job.preset, Hardware.find("cpu"))

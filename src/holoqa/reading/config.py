@@ -1,9 +1,10 @@
 """A model's settings, as its ``config.json`` holds them."""
 
 import json
-from dataclasses import asdict, dataclass
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from holoqa.errors import HoloQAError
 from holoqa.hrr import CORRECTED, Formula
@@ -36,6 +37,14 @@ class Architecture:
     features: Literal["inputs", "slots", "none"] = "inputs"
     learn_fillers: bool = True
     n_tuned: int = 0
+
+    @classmethod
+    def of(cls, fields: Mapping[str, Any]) -> Self:
+        """Build one from its fields as JSON has them."""
+        built = cls(**fields)
+        formula = fields["formula"]
+        formula = Formula(**formula) if isinstance(formula, dict) else formula
+        return replace(built, formula=formula, slots=tuple(built.slots))
 
     def slot_sizes(self, labels: Labels) -> dict[str, int]:
         """Return the number of labels in each slot, given an annotator's ``labels``."""
@@ -87,10 +96,7 @@ class ModelConfig:
                 raise HoloQAError(
                     f"{folder} has model format {version}, newer than {VERSION}: upgrade holoqa"
                 )
-            network = fields["architecture"]
-            network["formula"] = network["formula"] and Formula(**network["formula"])
-            network["slots"] = tuple(network["slots"])
-            fields["architecture"] = Architecture(**network)
+            fields["architecture"] = Architecture.of(fields["architecture"])
             fields["calibration"] = Calibration(**fields["calibration"])
             config = cls(**fields)
             if config.window < 1 or config.max_answer_tokens < 1:

@@ -15,10 +15,12 @@ from torch import Tensor
 from holoqa.errors import HoloQAError
 from holoqa.reading import config
 from holoqa.storage import make_folder, replacing
+from holoqa.text.annotators import TAGGERS
 from holoqa.training.distributed import ProcessGroup
 
 FILE_NAME = "checkpoint.safetensors"
 VERSION = 4
+_RELEASED_WEIGHTS = (3067571920, 660693383)  # checksums of the models bundled before format 4
 _TENSOR_FIELDS = ("weights", "optimiser", "best")
 
 
@@ -27,7 +29,7 @@ class Checkpoint:
     """How far a run has come.
 
     :param settings: Everything that decides the result; a resumed run must match it.
-    :param began_in: The format in which the run began, which tells what the defaults then were.
+    :param inputs: The names or paths from which its base model, annotator and so on were loaded.
     :param seconds: Time spent in training steps.
     :param losses: The loss of each step since the last validation.
     :param history: One record for each validation.
@@ -36,7 +38,7 @@ class Checkpoint:
     """
 
     settings: dict[str, Any]
-    began_in: int = VERSION
+    inputs: dict[str, str] = field(default_factory=dict)
     step: int = 0
     seconds: float = 0
     losses: list[float] = field(default_factory=list)
@@ -68,13 +70,10 @@ class Checkpoint:
                     raise HoloQAError(
                         f"{path} has format {version}, newer than {VERSION}: upgrade holoqa"
                     )
-                fields = {"began_in": version} | json.loads(file.metadata()["run"])
-                tensors = {
-                    key.replace(":imitation.", ":losses.hidden_states."): file.get_tensor(
-                        key
-                    ).clone()
-                    for key in file.offset_keys()
-                }
+                fields = json.loads(file.metadata()["run"])
+                tensors = {key: file.get_tensor(key).clone() for key in file.offset_keys()}
+            if version < VERSION:
+                fields, tensors = _migrate(fields, tensors)
             return cls._of(fields, tensors)
         except (OSError, SafetensorError, ValueError, KeyError, TypeError, AttributeError) as error:
             raise HoloQAError(f"{path} is damaged: {error}") from error
@@ -105,6 +104,29 @@ class Checkpoint:
             for part in _TENSOR_FIELDS
             for name, tensor in getattr(self, part).items()
         }
+
+    def check(self, settings: dict[str, Any], aim: str) -> None:
+        """Refuse ``settings`` that are not this run's."""
+        for name, then in self.settings.items():
+            if settings[name] != then:
+                raise HoloQAError(f"cannot {aim}: {name} was {then} and is now {settings[name]}")
+
+
+def _migrate(
+    fields: dict[str, Any], tensors: dict[str, Tensor]
+) -> tuple[dict[str, Any], dict[str, Tensor]]:
+    """Bring a checkpoint of formats 1 to 3 up to date, filling in what it lacks."""
+    fields.pop("began_in", None)
+    settings = fields["settings"] = {"teacher": None} | fields["settings"]
+    annotator, _, _ = settings["annotator"].partition(" ")
+    fields["inputs"] = {"annotator": annotator} if annotator in TAGGERS else {}
+    if settings["starting model"] in _RELEASED_WEIGHTS:
+        fields["inputs"]["base"] = "bundled"
+    renamed = {
+        key.replace("optimiser:imitation.", "optimiser:losses.hidden_states."): tensor
+        for key, tensor in tensors.items()
+    }
+    return fields, renamed
 
 
 @contextmanager

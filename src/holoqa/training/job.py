@@ -2,9 +2,9 @@
 
 import json
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -22,7 +22,7 @@ from holoqa.nn.networks import Network, build_network, stored_network
 from holoqa.reading import config as config_file
 from holoqa.reading.batch import Batch
 from holoqa.reading.calibration import Calibration
-from holoqa.reading.config import Architecture, ModelConfig
+from holoqa.reading.config import ModelConfig
 from holoqa.reading.model import CARD, GRAPH, WEIGHTS, Model, write_model
 from holoqa.text.annotators import load_annotator
 from holoqa.text.tokens import Annotator
@@ -32,67 +32,61 @@ from holoqa.training.data import PreparedDataset, prepare
 from holoqa.training.distillation import HiddenStateLoss, SoftTargetLoss, TeacherOutputs
 from holoqa.training.distributed import Hardware, ProcessGroup, flushing_denormals
 from holoqa.training.losses import NoAnswerLoss, SpanLoss
-from holoqa.training.presets import FINE_TUNING, Preset, Schedule
+from holoqa.training.presets import FINE_TUNING, Preset
 from holoqa.training.sampler import BatchSampler
 from holoqa.training.trainer import Trainer
 from holoqa.vectors.table import BUNDLED, UNKNOWN, WordVectors, bundled_vectors
-
-Settings = dict[str, Any]
-
-LAST_FORMER_FORMAT = 2
-"""Runs begun in this format or before had other defaults, and another bundled model."""
-_FORMER_DEFAULTS = {
-    "network": "fusion",  # in format 1
-    "dropout": 0.1,
-    "batch_size": 32,
-    "rate": 0.003,
-    "wrong_passages": 0.35,
-    "unrelated_snippets": 0.2,
-    "cropped_passages": 0.15,
-}
-# Each released bundled model's calibration, by the checksum of its weights.
-_FORMER_BUNDLES = {
-    3067571920: Calibration(0.83595, 0.70439, 1.12813, 1.15998, 0.14553),
-    660693383: Calibration(0.76731, 0.70348, 0.06448, 1.35572, 0.15),
-}
 
 
 @dataclass(frozen=True)
 class Job:
     """What to train.
 
-    :param parent: The model to start from, if any.
+    :param base: The model to start from, if any.
     :param teacher: A folder with a larger model's output on the examples, to learn from as well.
     """
 
     preset: Preset
     annotator: Annotator
     vectors: WordVectors
-    parent: Model | None = None
+    base: Model | None = None
     teacher: Path | None = None
 
     @classmethod
-    def fine_tuning(cls, parent: Model) -> Self:
-        """Go on from ``parent``, with its network, annotator and vectors."""
+    def fine_tuning(cls, base: Model) -> Self:
+        """Go on from ``base``, with its network, annotator and vectors."""
         preset = Preset(
-            architecture=parent.config.architecture,
+            architecture=base.config.architecture,
             schedule=FINE_TUNING,
-            window=parent.config.window,
-            max_answer_tokens=parent.config.max_answer_tokens,
+            window=base.config.window,
+            max_answer_tokens=base.config.max_answer_tokens,
         )
-        return cls(preset, parent.annotator, parent.vectors, parent)
+        return cls(preset.with_given(), base.annotator, base.vectors, base)
+
+    def resumed(self, state: Checkpoint) -> Self:
+        """Take the settings that were not given from the checkpoint."""
+        job = replace(self, preset=self.preset.with_defaults(state.settings))
+        if not (
+            self.base and self.base.folder == BUNDLED and state.inputs.get("base") == "bundled"
+        ):
+            return job
+        began = state.settings["starting model"], state.settings["annotator"]
+        if began == (self.base.config.checksums[WEIGHTS], self.base.annotator.identity):
+            return job
+        # The run began from another release's model, whose weights are in the checkpoint.
+        return replace(job, base=None, annotator=load_annotator(state.inputs["annotator"]))
 
     def fitted_to(self, data: PreparedDataset) -> Self:
         """Allow longer answers, if more than one in twenty of ``data``'s would not fit."""
         first, last = data.spans[data.spans[:, 0] >= 0].T
         needed = min(int(np.percentile(last + 1 - first, 95)), self.preset.window)
         limit = max(needed, self.preset.max_answer_tokens)
-        return replace(self, preset=replace(self.preset, max_answer_tokens=limit))
+        return replace(self, preset=self.preset.with_settings(max_answer_tokens=limit))
 
     def network(self, data: PreparedDataset) -> Network:
         """Return the network as it is before the first step on ``data``."""
-        if self.parent:
-            return stored_network(self.parent)
+        if self.base:
+            return stored_network(self.base)
         architecture, seed = self.preset.architecture, self.preset.schedule.seed
         network = build_network(architecture, self.annotator.labels, self.vectors, seed)
         counts = np.bincount(
@@ -140,68 +134,81 @@ def train(
     validation: Sequence[Example] | None = None,
     resume: bool = False,
     device: str | None = None,
+    inputs: Mapping[str, str] | None = None,
 ) -> Checkpoint:
     """Train, and leave the model that did best on ``validation`` in ``folder``.
 
+    :func:`holoqa.train` builds the job from names and paths, and calls this.
+
     :param validation: By default, documents held out from ``examples``.
     :param resume: Whether to go on from the checkpoint in ``folder``, if it has one.
-    :returns: The run's final state. Under ``torchrun``, only the first process's has a history.
+    :param inputs: Those names and paths, for the checkpoint to keep.
+    :returns: The run's final state. Under ``torchrun``, only rank 0's is up to date.
     """
     hardware = Hardware.find(device)
+    group = ProcessGroup.join(hardware)
+    state = Checkpoint.find(folder, group) if resume else Checkpoint({})
+    if state.settings:
+        job = job.resumed(state)
+    state.inputs |= inputs or {}
     if validation is None:
         examples, validation = hold_out(examples)
     job.check(examples)
-    group = ProcessGroup.join(hardware)
     with lock_folder(folder, resume) if group.is_main else nullcontext(), flushing_denormals():
         group.notify(
             f"Training on {len(examples):,} questions, validating on {len(validation):,} "
             f"({hardware}{f', {group.size} processes' if group.size > 1 else ''})"
         )
-        state = Checkpoint.find(folder, group)
-        if state.began_in <= LAST_FORMER_FORMAT:
-            group.notify("This run began in an earlier release, and keeps that release's defaults")
-            job = as_begun(job, state.settings)
-        parts = (prepare(part, job.annotator, job.vectors) for part in (examples, validation))
-        _train(job, *parts, state=state, folder=folder, hardware=hardware, group=group)
+        data, held_out = (
+            prepare(one, job.annotator, job.vectors) for one in (examples, validation)
+        )
+        job = job.fitted_to(data)
+        teacher = TeacherOutputs(job.teacher, data) if job.teacher else None
+        settings = _settings(job, state, data, held_out, teacher)
+        aim = f"resume {folder}" if state.settings else "join the run"
+        state.settings = group.broadcast_json(state.settings or settings)
+        state.check(settings, aim)
+        if group.broadcast_json((folder / config_file.FILE_NAME).exists()):
+            group.notify(f"The run in {folder} has already finished")
+            return state
+
+        network, schedule = job.network(data), job.preset.schedule
+        sampler = BatchSampler(data, job.vectors, job.preset, teacher, group)
+        trainer = Trainer(network, job.losses(teacher), sampler, schedule, hardware, group)
+        validator = Validator(held_out, job.vectors, job.preset, hardware)
+        prior = job.base.config.calibration if job.base else Calibration()
+
+        def validate() -> dict[str, float]:
+            scores = score(held_out.examples, validator.answers(network, prior))
+            return {"exact_match": scores.exact_match, "f1": scores.f1}
+
+        trainer.fit(validate, state, folder)
+        if group.is_main:
+            network.load_state_dict(state.best)
+            calibration = calibrate(network, validator, prior)
+            store(job, network, calibration, data, model_card(state), folder)
     group.barrier()  # for the model to be written
     return state
 
 
-def _train(
+def _settings(
     job: Job,
+    state: Checkpoint,
     data: PreparedDataset,
     held_out: PreparedDataset,
-    *,
-    state: Checkpoint,
-    folder: Path,
-    hardware: Hardware,
-    group: ProcessGroup,
-) -> None:
-    job = job.fitted_to(data)
-    teacher = TeacherOutputs(job.teacher, data) if job.teacher else None
-    settings = settings_of(job, data, held_out, teacher)
-    aim = f"resume {folder}" if state.settings else "join the run"
-    state.settings = group.broadcast_json(state.settings or settings)
-    check_agreement(state.settings, settings, aim)
-    if group.broadcast_json((folder / config_file.FILE_NAME).exists()):
-        group.notify(f"The run in {folder} has already finished")
-        return
-
-    # A checkpoint's weights supersede the parent's, which may be a stand-in of another width.
-    network = (replace(job, parent=None) if state.weights else job).network(data)
-    sampler = BatchSampler(data, job.vectors, job.preset, teacher, group)
-    trainer = Trainer(network, job.losses(teacher), sampler, job.preset.schedule, hardware, group)
-    validator = Validator(held_out, job.vectors, job.preset, hardware)
-    prior = job.parent.config.calibration if job.parent else Calibration()
-
-    def validate() -> dict[str, float]:
-        scores = score(held_out.examples, validator.answers(network, prior))
-        return {"exact_match": scores.exact_match, "f1": scores.f1}
-
-    trainer.fit(validate, state, folder)
-    if group.is_main:
-        network.load_state_dict(state.best)
-        store(job, network, calibrate(network, validator, prior), data, model_card(state), folder)
+    teacher: TeacherOutputs | None,
+) -> dict[str, Any]:
+    """Return everything that decides a run's result, as a checkpoint would give it back."""
+    base = job.base.config.checksums[WEIGHTS] if job.base else state.settings.get("starting model")
+    settings = job.preset.settings | {
+        "annotator": job.annotator.identity,
+        "vectors": job.vectors.name,
+        "starting model": base,
+        "teacher": teacher and teacher.checksum,
+        "training data": f"{len(data.examples):,} questions ({data.fingerprint[:12]})",
+        "validation data": f"{len(held_out.examples):,} questions ({held_out.fingerprint[:12]})",
+    }
+    return json.loads(json.dumps(settings))
 
 
 def store(
@@ -236,8 +243,8 @@ def store(
 
 def _mends_typos(job: Job) -> bool:
     """DrQA stays as the paper has it, and other vectors may be unordered or of another language."""
-    if job.parent:
-        return job.parent.config.mends_typos
+    if job.base:
+        return job.base.config.mends_typos
     return job.preset.architecture.network != "drqa" and job.vectors is bundled_vectors()
 
 
@@ -257,59 +264,3 @@ the scores, so test on other data.
 | --- | --- |
 {settings}
 """
-
-
-def settings_of(
-    job: Job, data: PreparedDataset, held_out: PreparedDataset, teacher: TeacherOutputs | None
-) -> Settings:
-    """Return everything that decides a run's result."""
-    preset = asdict(job.preset)
-    settings = {
-        **preset.pop("architecture"),
-        **preset.pop("schedule"),
-        **preset,
-        "annotator": job.annotator.identity,
-        "vectors": job.vectors.name,
-        "starting model": job.parent and job.parent.config.checksums[WEIGHTS],
-        "teacher": teacher and teacher.checksum,
-        "training data": f"{len(data.examples):,} questions ({data.fingerprint[:12]})",
-        "validation data": f"{len(held_out.examples):,} questions ({held_out.fingerprint[:12]})",
-    }
-    return json.loads(json.dumps(settings))  # as a checkpoint gives them back
-
-
-def check_agreement(began: Settings, settings: Settings, aim: str) -> None:
-    """Refuse ``settings`` that are not those of the run that ``began``."""
-    for name, then in ({"teacher": None} | began).items():
-        if settings[name] != then:
-            raise HoloQAError(f"cannot {aim}: {name} was {then} and is now {settings[name]}")
-
-
-def as_begun(job: Job, began: Settings) -> Job:
-    """Give a run of an earlier release the defaults, or the bundled model, of its day."""
-    preset, start = job.preset, began["starting model"]
-    preset = preset.with_network(**_former_defaults(preset.architecture, began))
-    preset = preset.with_schedule(**_former_defaults(preset.schedule, began))
-    if not (start in _FORMER_BUNDLES and job.parent and job.parent.folder == BUNDLED):
-        return replace(job, preset=preset)
-    # That model's weights are in the checkpoint, so today's can stand in for it.
-    config = replace(
-        job.parent.config,
-        checksums={WEIGHTS: start},
-        calibration=_FORMER_BUNDLES[start],
-        mends_typos=False,
-    )
-    preset = preset.with_network(**{name: began[name] for name in ("network", "width", "dropout")})
-    return replace(
-        job, preset=preset, annotator=load_annotator(), parent=replace(job.parent, config=config)
-    )
-
-
-def _former_defaults(part: Architecture | Schedule, began: Settings) -> Settings:
-    """Return the fields that are at today's default in ``part``, and at the former in ``began``."""
-    given, today = asdict(part), asdict(type(part)())
-    return {
-        name: then
-        for name, then in _FORMER_DEFAULTS.items()
-        if name in given and given[name] == today[name] and began[name] == then
-    }

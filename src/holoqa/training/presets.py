@@ -1,8 +1,10 @@
 """Named settings for training."""
 
-from dataclasses import dataclass, field, replace
-from typing import Any, Literal, Self
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any, ClassVar, Literal, Self
 
+from holoqa.errors import HoloQAError
 from holoqa.hrr import CORRECTED, PAPER, Formula
 from holoqa.reading.config import Architecture
 
@@ -44,6 +46,8 @@ class Schedule:
 class Preset:
     """A network, how to train it, and how it reads.
 
+    It knows which settings were given, so that a resumed run can take the rest from its checkpoint.
+
     :param window: The most tokens of a context that are read at a time.
     """
 
@@ -52,13 +56,51 @@ class Preset:
     window: int = 320
     max_answer_tokens: int = 30
 
+    # Not a field, so that all settings count as given in a preset that is built or replaced.
+    _given: ClassVar[frozenset[str] | None] = None
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """Every setting by name, whichever part it belongs to."""
+        fields = asdict(self)
+        return fields.pop("architecture") | fields.pop("schedule") | fields
+
+    def with_settings(self, **changes: Any) -> Self:
+        """Return this preset with any of its :attr:`settings` replaced."""
+        settings = self.settings
+        if unknown := changes.keys() - settings.keys():
+            raise HoloQAError(
+                f"no setting named {min(unknown)!r}; choose from {', '.join(settings)}"
+            )
+        settings |= changes
+        network, schedule = (
+            {name: settings.pop(name) for name in vars(part)}
+            for part in (self.architecture, self.schedule)
+        )
+        changed = type(self)(
+            architecture=Architecture.of(network), schedule=Schedule(**schedule), **settings
+        )
+        return changed if self._given is None else changed.with_given(*self._given, *changes)
+
     def with_network(self, **changes: Any) -> Self:
         """Return this preset with some fields of its architecture replaced."""
-        return replace(self, architecture=replace(self.architecture, **changes))
+        return self.with_settings(**changes)
 
     def with_schedule(self, **changes: Any) -> Self:
         """Return this preset with some fields of its schedule replaced."""
-        return replace(self, schedule=replace(self.schedule, **changes))
+        return self.with_settings(**changes)
+
+    def with_given(self, *names: str) -> Self:
+        """Return this preset with only these settings as given, and the rest as defaults."""
+        preset = replace(self)
+        object.__setattr__(preset, "_given", frozenset(names))
+        return preset
+
+    def with_defaults(self, defaults: Mapping[str, Any]) -> Self:
+        """Return this preset with each setting that was not given taken from ``defaults``."""
+        if self._given is None:
+            return self
+        return self.with_settings(**{n: defaults[n] for n in self.settings.keys() - self._given})
 
 
 FINE_TUNING = Schedule(
@@ -101,11 +143,12 @@ def _drqa(formula: Formula | None, slots: tuple[str, ...]) -> Preset:
     # The window is longer than any passage in SQuAD, which DrQA reads whole.
     return Preset(
         architecture=architecture, schedule=_DRQA_SCHEDULE, window=1024, max_answer_tokens=15
-    )
+    ).with_given("network", "formula", "slots")
 
 
+# To name a preset is to give the settings that tell it from the others.
 PRESETS = {
-    "default": Preset(),
+    "default": Preset().with_given("optimiser"),
     "baseline": _drqa(None, ("pos", "ent")),
     "paper": _drqa(PAPER, ("pos", "ent")),
     "word-only": _drqa(None, ()),
