@@ -187,3 +187,32 @@ def test_long_answers_raise_the_limit_up_to_a_window(reader, tmp_path):
         examples.append(Example(str(number), "What?", f"See: {answer}", (Reference(answer, 5),)))
     train(small(reader, epochs=1), examples, tmp_path)
     assert Reader.load(tmp_path).model.config.max_answer_tokens == 320
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ({"width": 64}, "width is 64, but the base model has 128"),
+        ({"slots": ["pos"]}, "slots is"),
+        ({"network": "fusion"}, "network is 'fusion'"),
+        ({"width": 33}, "even"),
+        ({"epochs": "2"}, "epochs must be above 0"),
+        ({"batch_size": 2.5}, "whole number"),
+        ({"optimiser": "sgd"}, "muon or adamax"),
+        ({"lr": 0.1}, "no setting named 'lr'; choose from .*rate"),
+    ],
+)
+def test_unsuitable_settings_are_refused_before_any_work(
+    reader, toy_examples, tmp_path, settings, cause
+):
+    job = Job.fine_tuning(reader.model)
+    with pytest.raises(HoloQAError, match=cause):
+        job = replace(job, preset=job.preset.with_settings(**settings))
+        train(job, toy_examples, tmp_path / "run")
+    assert not (tmp_path / "run").exists()
+
+
+def test_fine_tuning_uses_the_dropout_that_it_is_given(reader):
+    job = Job.fine_tuning(reader.model)
+    job = replace(job, preset=job.preset.with_settings(dropout=0.25))
+    assert job.network(None).dropout.p == 0.25

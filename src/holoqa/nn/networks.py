@@ -241,9 +241,13 @@ def build_network(
         return _KINDS[architecture.network](tokens, architecture.width, architecture.dropout)
 
 
-def stored_network(model: Model) -> Network:
-    """Return the float32 network that ``model`` was exported from."""
-    network = build_network(model.config.architecture, model.annotator.labels, model.vectors)
+def stored_network(model: Model, architecture: Architecture | None = None) -> Network:
+    """Return the float32 network that ``model`` was exported from.
+
+    :param architecture: In place of the model's own, such as one with another dropout.
+    """
+    architecture = architecture or model.config.architecture
+    network = build_network(architecture, model.annotator.labels, model.vectors)
     network.load_state_dict({name: torch.tensor(array) for name, array in model.weights().items()})
     return network.eval()
 

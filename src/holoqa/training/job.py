@@ -1,7 +1,7 @@
 """A training job: what is to be trained, and its way from examples to a model folder."""
 
 import json
-import math
+import reprlib
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
@@ -86,7 +86,7 @@ class Job:
     def network(self, data: PreparedDataset) -> Network:
         """Return the network as it is before the first step on ``data``."""
         if self.base:
-            return stored_network(self.base)
+            return stored_network(self.base, self.preset.architecture)
         architecture, seed = self.preset.architecture, self.preset.schedule.seed
         network = build_network(architecture, self.annotator.labels, self.vectors, seed)
         counts = np.bincount(
@@ -112,10 +112,9 @@ class Job:
     def check(self, examples: Sequence[Example]) -> None:
         """Refuse a job that cannot be done on ``examples``."""
         self.preset.architecture.slot_sizes(self.annotator.labels)
-        schedule = self.preset.schedule
-        for name in ("epochs", "batch_size", "rate"):
-            if not 0 < getattr(schedule, name) < math.inf:
-                raise HoloQAError(f"{name} must be above 0, not {getattr(schedule, name)}")
+        self.preset.check()
+        if self.base:
+            self._check_base(self.base)
         if self.teacher and self.preset.architecture.network != "coattention":
             raise HoloQAError("only the default network can learn from a teacher")
         if not any(example.references for example in examples):
@@ -124,6 +123,22 @@ class Job:
             one.references for one in examples
         ):
             raise HoloQAError("DrQA cannot learn unanswerable questions; use the default preset")
+
+    def _check_base(self, base: Model) -> None:
+        """Refuse what the base model's weights do not fit."""
+        needed, given = (
+            vars(architecture) | {"vectors": one.vectors.name, "tag set": one.annotator.labels}
+            for architecture, one in (
+                (base.config.architecture, base),
+                (self.preset.architecture, self),
+            )
+        )
+        for name in needed:
+            if given[name] != needed[name] and name not in ("dropout", "learn_fillers"):
+                raise HoloQAError(
+                    f"{name} is {reprlib.repr(given[name])}, but the base model has "
+                    f"{reprlib.repr(needed[name])}; leave it out, or train from scratch"
+                )
 
 
 def train(

@@ -1,12 +1,38 @@
 """Named settings for training."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, field, replace
-from typing import Any, ClassVar, Literal, Self
+from typing import Any, ClassVar, Literal, Self, get_args, get_origin, get_type_hints
 
 from holoqa.errors import HoloQAError
 from holoqa.hrr import CORRECTED, PAPER, Formula
 from holoqa.reading.config import Architecture
+
+_RANGES: list[tuple[tuple[str, ...], str, Callable[[float], bool]]] = [
+    (("epochs", "rate", "max_gradient_norm"), "above 0", lambda x: 0 < x < math.inf),
+    (
+        ("weight_decay", "wrong_passages", "unrelated_snippets"),
+        "0 or more",
+        lambda x: 0 <= x < math.inf,
+    ),
+    (
+        ("dropout", "decay_share", "casual_questions", "cropped_passages", "word_dropout"),
+        "from 0 to 1",
+        lambda x: 0 <= x <= 1,
+    ),
+    (
+        ("batch_size", "window", "max_answer_tokens"),
+        "a whole number from 1 up",
+        lambda x: isinstance(x, int) and x > 0,
+    ),
+    (
+        ("n_tuned", "warmup_steps", "validations_per_epoch", "seed"),
+        "a whole number from 0 up",
+        lambda x: isinstance(x, int) and x >= 0,
+    ),
+    (("width",), "an even number from 2 up", lambda x: isinstance(x, int) and x > 0 and x % 2 == 0),
+]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -89,6 +115,17 @@ class Preset:
     def with_schedule(self, **changes: Any) -> Self:
         """Return this preset with some fields of its schedule replaced."""
         return self.with_settings(**changes)
+
+    def check(self) -> None:
+        """Refuse a setting of the wrong kind, or out of its range."""
+        settings = self.settings
+        for names, wanted, is_valid in _RANGES:
+            for name in names:
+                if not (isinstance(value := settings[name], int | float) and is_valid(value)):
+                    raise HoloQAError(f"{name} must be {wanted}, not {value!r}")
+        for name, hint in (get_type_hints(Architecture) | get_type_hints(Schedule)).items():
+            if get_origin(hint) is Literal and settings[name] not in (choices := get_args(hint)):
+                raise HoloQAError(f"{name} must be {' or '.join(choices)}, not {settings[name]!r}")
 
     def with_given(self, *names: str) -> Self:
         """Return this preset with only these settings as given, and the rest as defaults."""
