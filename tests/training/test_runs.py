@@ -216,3 +216,16 @@ def test_fine_tuning_uses_the_dropout_that_it_is_given(reader):
     job = Job.fine_tuning(reader.model)
     job = replace(job, preset=job.preset.with_settings(dropout=0.25))
     assert job.network(None).dropout.p == 0.25
+
+
+def test_a_handful_of_questions_leaves_the_bases_calibration(reader, toy_examples, tmp_path):
+    # Labelled unanswerable, these would drive a refitted threshold above every score.
+    validation = [replace(one, references=()) for one in toy_examples[:5]]
+    job = Job.fine_tuning(reader.model)
+    job = replace(job, preset=job.preset.with_schedule(epochs=1))
+    train(job, toy_examples[5:], tmp_path / "few", validation=validation)
+    assert Reader.load(tmp_path / "few").model.config.calibration == reader.model.config.calibration
+    train(job, toy_examples[:6], tmp_path / "many", validation=2 * toy_examples[6:])
+    assert (
+        Reader.load(tmp_path / "many").model.config.calibration != reader.model.config.calibration
+    )

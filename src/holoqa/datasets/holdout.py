@@ -20,10 +20,10 @@ _GROUPINGS: tuple[Callable[[Example], str], ...] = (
 def hold_out(examples: Sequence[Example]) -> Parts:
     """Return (training, validation), with about a tenth or 3,000 questions for validation.
 
-    With under five questions, both parts are all of them.
+    With under five questions, none is held out.
     """
     n_wanted = min(_VALIDATION_SHARE * len(examples), _MAX_VALIDATION)
-    return split_off(examples, n_wanted) or (list(examples), list(examples))
+    return split_off(examples, n_wanted) or (list(examples), [])
 
 
 def split_off(examples: Sequence[Example], n_wanted: float) -> Parts | None:

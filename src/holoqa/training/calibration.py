@@ -9,7 +9,7 @@ from torch import Tensor
 from torch.nn.functional import binary_cross_entropy
 
 from holoqa.arrays import Ints
-from holoqa.datasets.metrics import f1
+from holoqa.datasets.metrics import Scores, f1, score
 from holoqa.nn.networks import Network
 from holoqa.reading.batch import Batch
 from holoqa.reading.calibration import Calibration, log_odds
@@ -21,6 +21,8 @@ from holoqa.training.presets import Preset
 from holoqa.training.sampler import LENGTH_MULTIPLE
 from holoqa.vectors.table import WordVectors
 
+MIN_QUESTIONS = 100
+"""How many answerable held-out questions it takes to replace a base model's calibration."""
 _BATCH_SIZE = 32
 
 _NEGATIVE_WEIGHT = 0.25  # people mostly ask of a text that has the answer
@@ -37,15 +39,21 @@ class Validator:
         self.data, self._vectors, self._preset, self._hardware = data, vectors, preset, hardware
         self._is_unanswerable = np.array([not example.references for example in data.examples])
 
-    def answers(self, network: Network, calibration: Calibration) -> dict[str, str]:
-        """Return each example's answer by id, with "" below the threshold that suits them best."""
-        examples = self.data.examples
+    def scores(self, network: Network, calibration: Calibration, *, refit: bool) -> Scores:
+        """Return exact match and F1. As in ``evaluate``, it always answers if every question can be.
+
+        :param refit: Whether to abstain at the threshold that suits these questions best, as a
+            calibration fitted to them will, and not at the calibration's own.
+        """
+        examples = [replace(one, id=str(row)) for row, one in enumerate(self.data.examples)]
         spans = self.best_spans(network, calibration, range(len(examples)), self.data.passages)
-        threshold = self.best_threshold(spans)
-        return {
-            example.id: self._text(index, span) if span.score >= threshold else ""
-            for index, (example, span) in enumerate(zip(examples, spans, strict=True))
+        own = calibration.min_score * self._is_unanswerable.any()
+        threshold = self.best_threshold(spans) if refit else own
+        answers = {
+            str(row): self._text(row, span) if span.score >= threshold else ""
+            for row, span in enumerate(spans)
         }
+        return score(examples, answers)
 
     def f1s(self, spans: Sequence[Span]) -> np.ndarray:
         """Return the F1 of one span for each example; 0 where there is no answer."""

@@ -49,8 +49,8 @@ class Checkpoint:
 
     @property
     def best_record(self) -> dict[str, Any]:
-        """The validation that the best weights come from: of equals, the latest."""
-        return max(reversed(self.history), key=lambda record: record["f1"])
+        """The validation that the best weights come from: of equals, or with no F1, the latest."""
+        return max(reversed(self.history), key=lambda record: record["f1"] or 0)
 
     def save(self, folder: Path) -> None:
         """Write the checkpoint, and its history as ``metrics.jsonl``."""

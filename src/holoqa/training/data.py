@@ -66,6 +66,9 @@ class PreparedDataset:
     spans: Ints
     negatives: Ints
 
+    def __str__(self) -> str:
+        return f"{len(self.examples):,} questions ({self.fingerprint[:12]})"
+
     def text(self, index: int) -> Encoded:
         """Return one question or passage."""
         tokens = slice(*self.bounds[index : index + 2])

@@ -15,7 +15,6 @@ from torch import nn
 
 from holoqa.datasets.examples import Example
 from holoqa.datasets.holdout import hold_out
-from holoqa.datasets.metrics import score
 from holoqa.errors import HoloQAError
 from holoqa.nn.export import export_reader
 from holoqa.nn.networks import Network, build_network, stored_network
@@ -26,7 +25,7 @@ from holoqa.reading.config import ModelConfig
 from holoqa.reading.model import CARD, GRAPH, WEIGHTS, Model, write_model
 from holoqa.text.annotators import load_annotator
 from holoqa.text.tokens import Annotator
-from holoqa.training.calibration import Validator, calibrate
+from holoqa.training.calibration import MIN_QUESTIONS, Validator, calibrate
 from holoqa.training.checkpoint import Checkpoint, lock_folder
 from holoqa.training.data import PreparedDataset, prepare
 from holoqa.training.distillation import HiddenStateLoss, SoftTargetLoss, TeacherOutputs
@@ -34,7 +33,7 @@ from holoqa.training.distributed import Hardware, ProcessGroup, flushing_denorma
 from holoqa.training.losses import NoAnswerLoss, SpanLoss
 from holoqa.training.presets import FINE_TUNING, Preset
 from holoqa.training.sampler import BatchSampler
-from holoqa.training.trainer import Trainer
+from holoqa.training.trainer import Metrics, Trainer
 from holoqa.vectors.table import BUNDLED, UNKNOWN, WordVectors, bundled_vectors
 
 
@@ -109,6 +108,13 @@ class Job:
             "hidden_states": HiddenStateLoss(width, teacher.n_components, seed),
         }
 
+    def validator(self, examples: Sequence[Example], hardware: Hardware) -> Validator | None:
+        """Return what scores the network on ``examples``, if there are any."""
+        if not examples:
+            return None
+        data = prepare(examples, self.annotator, self.vectors)
+        return Validator(data, self.vectors, self.preset, hardware)
+
     def check(self, examples: Sequence[Example]) -> None:
         """Refuse a job that cannot be done on ``examples``."""
         self.preset.architecture.slot_sizes(self.annotator.labels)
@@ -171,15 +177,16 @@ def train(
     job.check(examples)
     with lock_folder(folder, resume) if group.is_main else nullcontext(), flushing_denormals():
         group.notify(
-            f"Training on {len(examples):,} questions, validating on {len(validation):,} "
+            f"Training on {_count(examples)}, validating on {_count(validation)} "
             f"({hardware}{f', {group.size} processes' if group.size > 1 else ''})"
         )
-        data, held_out = (
-            prepare(one, job.annotator, job.vectors) for one in (examples, validation)
-        )
+        if caveat := _no_estimate(examples, validation):
+            group.notify(caveat)
+        data = prepare(examples, job.annotator, job.vectors)
         job = job.fitted_to(data)
+        validator = job.validator(validation, hardware)
         teacher = TeacherOutputs(job.teacher, data) if job.teacher else None
-        settings = _settings(job, state, data, held_out, teacher)
+        settings = _settings(job, state, data, validator, teacher)
         aim = f"resume {folder}" if state.settings else "join the run"
         state.settings = group.broadcast_json(state.settings or settings)
         state.check(settings, aim)
@@ -188,29 +195,51 @@ def train(
             return state
 
         network, schedule = job.network(data), job.preset.schedule
+        calibration = job.base.config.calibration if job.base else Calibration()
+        n_answerable = sum(bool(one.references) for one in validation)
+        refit = not job.base or n_answerable >= MIN_QUESTIONS
+
+        def validate() -> Metrics:
+            scores = validator and validator.scores(network, calibration, refit=refit)
+            return {"exact_match": scores and scores.exact_match, "f1": scores and scores.f1}
+
         sampler = BatchSampler(data, job.vectors, job.preset, teacher, group)
         trainer = Trainer(network, job.losses(teacher), sampler, schedule, hardware, group)
-        validator = Validator(held_out, job.vectors, job.preset, hardware)
-        prior = job.base.config.calibration if job.base else Calibration()
-
-        def validate() -> dict[str, float]:
-            scores = score(held_out.examples, validator.answers(network, prior))
-            return {"exact_match": scores.exact_match, "f1": scores.f1}
-
         trainer.fit(validate, state, folder)
         if group.is_main:
             network.load_state_dict(state.best)
-            calibration = calibrate(network, validator, prior)
+            if validator and refit:
+                calibration = calibrate(network, validator, calibration)
             store(job, network, calibration, data, model_card(state), folder)
     group.barrier()  # for the model to be written
     return state
+
+
+def _count(examples: Sequence[Example]) -> str:
+    n_unanswerable = sum(not one.references for one in examples)
+    return f"{len(examples):,} questions" + f" ({n_unanswerable:,} unanswerable)" * (
+        n_unanswerable > 0
+    )
+
+
+def _no_estimate(examples: Sequence[Example], validation: Sequence[Example]) -> str:
+    """Say why validation gives no estimate of accuracy, or return "" if it does give one."""
+    if not validation:
+        return "No question was held out, so there is no estimate of accuracy."
+    trained_on = {(one.question, one.context) for one in examples}
+    if n_seen := sum((one.question, one.context) in trained_on for one in validation):
+        return (
+            f"{n_seen:,} of the {len(validation):,} validation questions are also in the training "
+            "data, so their scores are no estimate of accuracy."
+        )
+    return ""
 
 
 def _settings(
     job: Job,
     state: Checkpoint,
     data: PreparedDataset,
-    held_out: PreparedDataset,
+    validator: Validator | None,
     teacher: TeacherOutputs | None,
 ) -> dict[str, Any]:
     """Return everything that decides a run's result, as a checkpoint would give it back."""
@@ -220,8 +249,8 @@ def _settings(
         "vectors": job.vectors.name,
         "starting model": base,
         "teacher": teacher and teacher.checksum,
-        "training data": f"{len(data.examples):,} questions ({data.fingerprint[:12]})",
-        "validation data": f"{len(held_out.examples):,} questions ({held_out.fingerprint[:12]})",
+        "training data": str(data),
+        "validation data": validator and str(validator.data),
     }
     return json.loads(json.dumps(settings))
 

@@ -27,6 +27,9 @@ from holoqa.training.sampler import prefetch
 _SECONDS_BETWEEN_CHECKPOINTS = 120
 
 
+type Metrics = Mapping[str, float | None]
+
+
 class Sampler(Protocol):
     """Where batches come from."""
 
@@ -63,14 +66,13 @@ class Trainer:
         self._weights = {name: p for name, p in objective.named_parameters() if p.requires_grad}
         self._optimisers = build_optimisers(objective, schedule)
 
-    def fit(
-        self, validate: Callable[[], Mapping[str, float]], state: Checkpoint, folder: Path
-    ) -> None:
+    def fit(self, validate: Callable[[], Metrics], state: Checkpoint, folder: Path) -> None:
         """Train from ``state`` to the last step. Rank 0 keeps it, and its file, up to date.
 
         Ctrl-C ends the step in hand and saves before it is raised.
 
-        :param validate: Returns the network's metrics. The weights with the best ``f1`` are kept.
+        :param validate: Returns the network's metrics. The weights with the best ``f1`` are kept,
+            or the last ones if it is ``None``.
         """
         group, per_epoch = self.group, self.sampler.steps_per_epoch
         n_validations = self.schedule.validations_per_epoch
@@ -130,7 +132,7 @@ class Trainer:
             optimiser.zero_grad()
         return mean_loss
 
-    def _log(self, metrics: Mapping[str, float], state: Checkpoint) -> None:
+    def _log(self, metrics: Metrics, state: Checkpoint) -> None:
         """Add a validation to the history, and keep the weights if it is the best."""
         epoch = state.step / self.sampler.steps_per_epoch
         loss = fmean(state.losses) if state.losses else None
@@ -140,10 +142,10 @@ class Trainer:
         state.losses = []
         if state.best_record is state.history[-1]:
             state.best = {name: one.clone() for name, one in self.network.state_dict().items()}
-        notify(
-            f"epoch {epoch:5.2f}  step {state.step:,} of {self.n_steps:,}"
-            f"  validation F1 {metrics['f1']:.2f}  exact match {metrics['exact_match']:.2f}"
-        )
+        line = f"epoch {epoch:5.2f}  step {state.step:,} of {self.n_steps:,}"
+        if metrics["f1"] is not None:
+            line += "  validation F1 {f1:.2f}  exact match {exact_match:.2f}".format_map(metrics)
+        notify(line)
 
     def _save(self, state: Checkpoint, folder: Path) -> float:
         """Write the checkpoint, and return the time."""
