@@ -41,7 +41,7 @@ class BuiltinAnnotator:
     """
 
     def __init__(self, name: str, folder: Path) -> None:
-        self._name = name
+        self.name = name
         self._tagger = Graph((folder / TAGGERS[name]).read_bytes())
         self._vectors = bundled_vectors()
         self.identity = f"{name} {hashlib.sha256(self._tagger.content).hexdigest()[:12]}"
@@ -67,9 +67,9 @@ class BuiltinAnnotator:
 
     def save(self, folder: Path) -> str:
         """Copy the tagger, so that a model keeps it when a later release bundles another."""
-        with replacing(folder / TAGGERS[self._name]) as path:
+        with replacing(folder / TAGGERS[self.name]) as path:
             path.write_bytes(self._tagger.content)
-        return self._name
+        return self.name
 
 
 class SpacyAnnotator:
@@ -79,7 +79,7 @@ class SpacyAnnotator:
     """
 
     def __init__(self, name: str) -> None:
-        self._name = str(Path(name).resolve()) if Path(name).is_dir() else name
+        self.name = str(Path(name).resolve()) if Path(name).is_dir() else name
         self._nlp = load_pipeline(name)
         known = self._nlp.pipe_labels
         self.identity = describe(self._nlp)
@@ -113,7 +113,7 @@ class SpacyAnnotator:
 
     def save(self, folder: Path) -> str:
         """The pipeline stays where it is; a model only records how to find it."""
-        return self._name
+        return self.name
 
     def _readable(self, text: str) -> str:
         if len(text) > self._nlp.max_length:

@@ -43,6 +43,10 @@ class Annotator(Protocol):
     """Splits texts into tokens and tags them."""
 
     @property
+    def name(self) -> str:
+        """What ``load_annotator`` knows it by."""
+
+    @property
     def identity(self) -> str:
         """A name that changes whenever the tags could."""
 

@@ -23,7 +23,7 @@ from holoqa.reading.batch import Batch
 from holoqa.reading.calibration import Calibration
 from holoqa.reading.config import ModelConfig
 from holoqa.reading.model import CARD, GRAPH, WEIGHTS, Model, write_model
-from holoqa.text.annotators import load_annotator
+from holoqa.text.annotators import TAGGERS, load_annotator
 from holoqa.text.tokens import Annotator
 from holoqa.training.calibration import MIN_QUESTIONS, Validator, calibrate
 from holoqa.training.checkpoint import Checkpoint, lock_folder
@@ -210,7 +210,7 @@ def train(
             network.load_state_dict(state.best)
             if validator and refit:
                 calibration = calibrate(network, validator, calibration)
-            store(job, network, calibration, data, model_card(state), folder)
+            store(job, network, calibration, data, _model_card(job, state, caveat), folder)
     group.barrier()  # for the model to be written
     return state
 
@@ -292,19 +292,49 @@ def _mends_typos(job: Job) -> bool:
     return job.preset.architecture.network != "drqa" and job.vectors is bundled_vectors()
 
 
-def model_card(state: Checkpoint) -> str:
-    """Describe a finished run in Markdown."""
-    best = state.best_record
-    settings = "\n".join(f"| {name} | `{value}` |" for name, value in state.settings.items())
-    return f"""# A holoqa reader
+def _model_card(job: Job, state: Checkpoint, caveat: str) -> str:
+    """Describe a finished run in Markdown, telling its owner's work from what it builds on."""
+    settings, best = state.settings, state.best_record
+    ours = "holoqa's own model card, `holoqa/bundled/README.md`"
+    parts = {
+        "annotator": (
+            job.annotator.identity,
+            ours if job.annotator.name in TAGGERS else "its source",
+        ),
+        "word vectors": (
+            job.vectors.name,
+            ours if job.vectors is bundled_vectors() else "their source",
+        ),
+    }
+    if job.base and job.base.folder != BUNDLED:
+        parts["starting weights"] = f"the model `{job.base.folder.name}`", "that model's card"
+    elif settings["starting model"]:
+        parts["starting weights"] = "holoqa's bundled reader", ours
+    credits = "\n".join(
+        f"- The {part}: {what}. See {where}." for part, (what, where) in parts.items()
+    )
+    scores = caveat or (
+        f"They scored {best['f1']:.2f} F1 and {best['exact_match']:.2f} exact match on "
+        f"{settings['validation data']}.\nThose questions chose the weights, so test on others."
+    )
+    rows = "\n".join(f"| {name} | `{value}` |" for name, value in settings.items())
+    return f"""# A reader trained with holoqa
 
 Load this folder with `Reader.load(FOLDER)`, or pass it to a command with `--model`.
 
-The weights are those after {best["epoch"]:.2f} epochs, which scored {best["f1"]:.2f} F1 and
-{best["exact_match"]:.2f} exact match on the validation data. That data chose the weights and fitted
-the scores, so test on other data.
+The weights are those after {best["epoch"]:.2f} epochs on {settings["training data"]}.
+{scores}
+
+## Data and licence
+
+Whoever trained this model chose its data, and should name that data and the model's licence here.
+The model also builds on these parts, which have their own credits and terms:
+
+{credits}
+
+## Settings
 
 | Setting | Value |
 | --- | --- |
-{settings}
+{rows}
 """
