@@ -1,16 +1,18 @@
 """Progress and notices, on standard error."""
 
+import re
 from collections.abc import Iterable, Iterator
 
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")  # which a terminal would obey
 _console = Console(stderr=True, highlight=False, markup=False, emoji=False, soft_wrap=True)
 
 
 def notify(message: str) -> None:
     """Print one line, above any progress bar."""
-    _console.print(message)
+    _console.print(_CONTROL.sub(" ", message))
 
 
 def track[Item](

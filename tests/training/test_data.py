@@ -6,7 +6,7 @@ import pytest
 
 from holoqa.datasets.examples import Example, Reference
 from holoqa.datasets.holdout import hold_out
-from holoqa.training.data import NONE, mine_negatives, prepare
+from holoqa.training.data import NONE, hold_out_sources, mine_negatives, prepare, prepare_sources
 from holoqa.training.presets import PRESETS
 from holoqa.training.sampler import BatchSampler
 
@@ -79,3 +79,36 @@ def test_an_epoch_teaches_every_answer_once_however_passages_are_cut(
         vectors.rows([one.references[0].text for one in toy_examples]).tolist()
     )
     assert 21 < n_wrong <= 21 + 12  # 35% wrong passages, and 20% unrelated snippets
+
+
+def test_another_tokeniser_does_not_reuse_the_cache(prepared, toy_examples, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOLOQA_CACHE", str(tmp_path))
+    before = prepared(toy_examples)
+    monkeypatch.setattr("holoqa.training.data.TOKENISER_VERSION", 0)
+    assert prepared(toy_examples).fingerprint == before.fingerprint  # which checkpoints hold
+    assert len(list(tmp_path.glob("prepared/*.safetensors"))) == 2
+
+
+def test_sources_are_seen_in_proportion_to_their_weights(toy_examples, reader):
+    parts = toy_examples[:12], toy_examples[12:36], toy_examples[36:]
+    model = reader.model
+    data = prepare_sources(
+        list(zip(parts, (2, 0.25, 1), strict=True)), model.annotator, model.vectors
+    )
+    for row, example in enumerate(toy_examples):
+        assert data.quote(row, *data.spans[row]) == example.references[0].text
+    for rows, _ in data.sources:
+        assert set(data.negatives[rows].flat) <= {NONE, *data.passages[rows]}
+
+    sampler = BatchSampler(data, model.vectors, PRESETS["default"].with_schedule(batch_size=8))
+    epochs = [np.concatenate(sampler._plan(epoch))["example"] for epoch in range(2)]
+    first, second = (np.bincount(rows[rows >= 0], minlength=60) for rows in epochs)
+    assert (set(first[:12]), first[12:36].sum(), set(first[36:])) == ({2}, 6, {1})
+    assert (first != second).any()
+
+
+def test_a_held_out_document_is_in_no_source(toy_examples):
+    sources, validation = hold_out_sources([(toy_examples[::2], 1), (toy_examples[1::2], 3)])
+    trained_on = [one for examples, _ in sources for one in examples]
+    assert (len(trained_on), len(validation)) == (54, 6)
+    assert not {one.title for one in trained_on} & {one.title for one in validation}

@@ -11,8 +11,9 @@ from torch.nn.functional import cross_entropy
 from holoqa import HoloQAError
 from holoqa.nn.networks import as_tensors
 from holoqa.text.tokeniser import tokenise
+from holoqa.training import distillation
 from holoqa.training.data import prepare
-from holoqa.training.distillation import HiddenStateLoss, TeacherOutputs
+from holoqa.training.distillation import HiddenStateLoss, TeacherOutputs, cache_teacher_outputs
 from holoqa.training.job import Job, train
 from holoqa.training.presets import PRESETS
 from holoqa.training.sampler import BatchSampler
@@ -123,3 +124,32 @@ def test_an_unsuitable_teacher_is_refused(job, toy_examples, tmp_path):
         train(replace(job, teacher=wide), toy_examples, tmp_path, validation=toy_examples[:1])
     with pytest.raises(HoloQAError, match="default network"):
         train(replace(job, preset=PRESETS["baseline"]), toy_examples, tmp_path)
+
+
+def test_cached_outputs_are_found_by_content(job, toy_examples, tmp_path, monkeypatch):
+    logits, states, lengths = (
+        np.load(job.teacher / f"{name}.npy") for name in ("logits", "states", "lengths")
+    )
+    ends, labelled = lengths.sum(1).cumsum()[:-1], []
+    outputs = zip(np.split(logits, ends), np.split(states, ends), strict=True)
+    outputs = dict(zip(toy_examples, outputs, strict=True))
+
+    def label(example):
+        labelled.append(example)
+        return outputs[example]
+
+    monkeypatch.setattr(distillation, "_SHARD_SIZE", 16)
+    data = prepare(toy_examples, job.annotator, job.vectors)
+    cache_teacher_outputs(tmp_path, toy_examples[:19:-1], label)
+    with pytest.raises(HoloQAError, match="output for 20 question"):
+        TeacherOutputs(tmp_path, data)
+    cache_teacher_outputs(tmp_path, toy_examples, label)
+    assert labelled[40:] == toy_examples[:20]
+
+    cached, listed = (
+        BatchSampler(data, job.vectors, PRESET, TeacherOutputs(folder, data)).batch(0).teacher
+        for folder in (tmp_path, job.teacher)
+    )
+    np.testing.assert_equal(vars(cached), vars(listed))
+    monkeypatch.setattr(distillation, "TOKENISER_VERSION", 0)
+    assert cache_teacher_outputs(tmp_path, toy_examples[:3], label) == 3

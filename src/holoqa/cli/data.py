@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, TextIO
 import click
 
 from holoqa.cli import options
-from holoqa.cli.inputs import labelled_examples, report_left_out, warn
+from holoqa.cli.inputs import labelled_examples, warn
 from holoqa.cli.output import print_json, printable, spare_inputs
 from holoqa.errors import HoloQAError
 
@@ -104,7 +104,7 @@ def predict(
     data: Path, out: Path, jsonl: bool, model: Path | None, min_score: float | None
 ) -> None:
     """Answer every question in a file; "" means no answer."""
-    from holoqa.datasets.files import spooled
+    from holoqa.datasets.files import report_left_out, spooled
     from holoqa.progress import track
     from holoqa.reading.predicting import best_answers, threshold_for
     from holoqa.reading.reader import Reader
@@ -113,7 +113,7 @@ def predict(
     spare_inputs(out, data)
     reader = Reader.load(model)
     with spooled(data) as questions, replacing(out) as path, path.open("w") as file:
-        report_left_out(data, questions.n_rejected, questions.notes())
+        report_left_out(data, questions.n_rejected, questions.notes(), warn)
         min_score = threshold_for(questions.all_have_answers, min_score)
         answers = track(best_answers(reader, questions, min_score), "Answering", len(questions))
         (_write_lines if jsonl else _write_object)(answers, file)

@@ -1,11 +1,12 @@
 """Read and write files of questions and of predictions."""
 
 import json
+import os
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from tempfile import TemporaryFile, gettempdir
 from typing import IO, Any
@@ -20,6 +21,7 @@ from holoqa.errors import HoloQAError
 from holoqa.storage import replacing
 from holoqa.text.checks import check_question
 
+_N_SHOWN = 5
 _JSON_START = re.compile(r"\s*[{\[]")
 
 
@@ -42,6 +44,34 @@ def read_dataset(path: str | Path) -> Dataset:
     n_repaired = sum(outcome.repaired for outcome in outcomes)
     warnings = [warning for outcome in outcomes for warning in outcome.warnings]
     return Dataset(examples, n_repaired, rejected, labelled, unlocated, warnings)
+
+
+def read_labelled(path: str | os.PathLike[str], warn: Callable[[str], None]) -> list[Example]:
+    """Read questions with answers, and ``warn`` of what was repaired or left out."""
+    dataset = read_dataset(path := Path(path))
+    if not dataset.labelled:
+        raise HoloQAError(f"{path} gives no answers to its questions")
+    if not dataset.examples:
+        first = dataset.rejected[0]
+        raise HoloQAError(f"{path} has no usable question; {first.id}: {first.reason}")
+    if dataset.n_repaired:
+        warn(f"{path}: repaired the offsets of {dataset.n_repaired:,} question(s)")
+    notes = [*map(str, dataset.rejected), *dataset.warnings]
+    report_left_out(path, len(dataset.rejected), notes, warn)
+    return dataset.examples
+
+
+def report_left_out(
+    path: Path, n_left_out: int, notes: Iterable[str], warn: Callable[[str], None]
+) -> None:
+    """Count the questions left out, and show the first reasons and warnings."""
+    if n_left_out:
+        warn(f"{path}: left out {n_left_out:,} question(s)")
+    remaining = iter(notes)
+    for note in islice(remaining, _N_SHOWN):
+        warn(f"  {note}")
+    if n_more := sum(1 for _ in remaining):
+        warn(f"  and {n_more:,} more, which `holoqa check` lists")
 
 
 def stream_questions(path: str | Path) -> Iterator[Example | Rejection]:

@@ -2,10 +2,13 @@
 
 import hashlib
 import inspect
+import math
+import os
 import random
+import reprlib
 import zlib
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import count, islice
@@ -18,6 +21,8 @@ from safetensors.numpy import load_file, save_file
 
 from holoqa.arrays import Ints
 from holoqa.datasets.examples import Example
+from holoqa.datasets.files import read_labelled
+from holoqa.datasets.holdout import hold_out
 from holoqa.documents.bm25 import MemoryIndex
 from holoqa.errors import HoloQAError
 from holoqa.progress import track
@@ -40,9 +45,32 @@ _POOL = 20_000  # questions whose passages are searched together, which keeps th
 
 
 @dataclass(frozen=True)
+class Source:
+    """One part of the training data.
+
+    :param data: A file of questions, or examples.
+    :param weight: How many times each question is seen in an epoch. With 0.25, every epoch draws
+        another quarter of them.
+    """
+
+    data: Questions
+    weight: float = 1
+
+    def __post_init__(self) -> None:
+        if not (isinstance(self.weight, int | float) and 0 < self.weight < math.inf):
+            raise HoloQAError(f"a source's weight must be above 0, not {self.weight!r}")
+
+
+type Questions = str | os.PathLike[str] | Iterable[Example]
+type Data = Questions | Source | Iterable[str | os.PathLike[str] | Source]
+type WeightedExamples = tuple[Sequence[Example], float]
+
+
+@dataclass(frozen=True)
 class PreparedDataset:
     """Questions and passages, with the tokens of all texts end to end.
 
+    :param sources: Each source's examples, as indices, with its weight.
     :param words: ``(n_tokens,)``
     :param tags: ``(n_tokens, n_slots)``
     :param keys: ``(n_tokens, 3)``
@@ -56,6 +84,7 @@ class PreparedDataset:
 
     examples: Sequence[Example]
     fingerprint: str
+    sources: Sequence[tuple[Ints, float]]
     words: Ints
     tags: Ints
     keys: Ints
@@ -80,6 +109,44 @@ class PreparedDataset:
         return self.examples[example].context[offsets[first, 0] : offsets[last, 1]]
 
 
+def read_sources(data: Data, notify: Callable[[str], None]) -> list[WeightedExamples]:
+    """Return the examples and weight of each source in ``data``.
+
+    :param notify: Is told what was repaired or left out of a file.
+    """
+    listed = [data] if isinstance(data, str | os.PathLike | Source) else _listed(data)
+    if not all(isinstance(one, str | os.PathLike | Source) for one in listed):
+        return [(read_examples(listed, notify), 1)]
+    sources = (one if isinstance(one, Source) else Source(one) for one in listed)
+    return [(read_examples(source.data, notify), source.weight) for source in sources]
+
+
+def read_examples(data: Questions, notify: Callable[[str], None]) -> list[Example]:
+    """Return the labelled questions of a file, or check those that are given."""
+    if isinstance(data, str | os.PathLike):
+        return read_labelled(data, notify)
+    examples = _listed(data)
+    for one in examples:
+        if not isinstance(one, Example):
+            raise HoloQAError(f"expected a path or examples, not {reprlib.repr(one)}")
+        if not all(one.context.startswith(r.text, r.start) for r in one.references):
+            raise HoloQAError(f"question {one.id} has an answer that is not at its offset")
+    return examples
+
+
+def hold_out_sources(
+    sources: Sequence[WeightedExamples],
+) -> tuple[list[WeightedExamples], list[Example]]:
+    """Hold out documents from all the sources together, so that no other source has them."""
+    _, validation = hold_out([example for examples, _ in sources for example in examples])
+    held = set(validation)
+    return [([one for one in part if one not in held], w) for part, w in sources], validation
+
+
+def _listed(data: Any) -> list[Any]:
+    return list(data) if isinstance(data, Iterable) else [data]
+
+
 def prepare(
     examples: Sequence[Example], annotator: Annotator, vectors: WordVectors
 ) -> PreparedDataset:
@@ -90,16 +157,50 @@ def prepare(
     for example in examples:
         digest.update(ascii(example).encode())
     fingerprint = digest.hexdigest()[:32]
+    sources = [(np.arange(len(examples)), 1)]
     key = f"{fingerprint}-{TOKENISER_VERSION:08x}-{_CACHE_VERSION}"
     path = cache_folder() / "prepared" / f"{key}.safetensors"
     path.parent.mkdir(mode=0o700, exist_ok=True)
     with FileLock(path.with_suffix(".lock")):  # of several processes, one does the work
         with suppress(OSError, SafetensorError):
-            return PreparedDataset(examples, fingerprint, **load_file(path))
+            return PreparedDataset(examples, fingerprint, sources, **load_file(path))
         arrays = _arrays(examples, annotator, vectors)
         with replacing(path) as temporary:
             save_file(arrays, temporary)
-    return PreparedDataset(examples, fingerprint, **arrays)
+    return PreparedDataset(examples, fingerprint, sources, **arrays)
+
+
+def prepare_sources(
+    sources: Sequence[WeightedExamples], annotator: Annotator, vectors: WordVectors
+) -> PreparedDataset:
+    """Prepare and cache each source alone, and join them. Negatives stay within a source."""
+    parts = [prepare(examples, annotator, vectors) for examples, _ in sources if examples]
+    weights = [float(weight) for examples, weight in sources if examples]
+    if weights == [1]:
+        return parts[0]
+    sizes = [(len(part.examples), len(part.bounds) - 1, len(part.words)) for part in parts]
+    first_examples, first_texts, first_tokens = (np.cumsum(sizes, axis=0) - sizes).T
+
+    def joined(name: str) -> Ints:
+        return np.concatenate([getattr(part, name) for part in parts])
+
+    def shifted(arrays: Iterable[Ints], firsts: Ints) -> list[Ints]:
+        pairs = zip(arrays, firsts, strict=True)
+        return [np.where(array == NONE, NONE, array + first) for array, first in pairs]
+
+    rows = shifted((np.arange(len(part.examples)) for part in parts), first_examples)
+    identity = repr(([part.fingerprint for part in parts], weights))
+    return PreparedDataset(
+        examples=[example for part in parts for example in part.examples],
+        fingerprint=hashlib.sha256(identity.encode()).hexdigest()[:32],
+        sources=list(zip(rows, weights, strict=True)),
+        bounds=np.concatenate([[0], *shifted((part.bounds[1:] for part in parts), first_tokens)]),
+        **{name: joined(name) for name in ("words", "tags", "keys", "offsets", "spans")},
+        **{
+            name: np.concatenate(shifted((getattr(part, name) for part in parts), first_texts))
+            for name in ("passages", "questions", "negatives")
+        },
+    )
 
 
 def casual(question: str) -> str:

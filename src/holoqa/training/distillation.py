@@ -1,19 +1,28 @@
 """Knowledge distillation: a teacher's stored outputs, and the losses that compare with them."""
 
+import hashlib
 import zlib
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import batched
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 import torch
+from filelock import FileLock
 from torch import Tensor, nn
 
 from holoqa.arrays import Ints
+from holoqa.datasets.examples import Example
 from holoqa.errors import HoloQAError
 from holoqa.nn.layers import Prediction
+from holoqa.progress import track
 from holoqa.reading.batch import Batch
-from holoqa.training.data import PreparedDataset
+from holoqa.storage import make_folder, replacing
+from holoqa.text.tokeniser import tokenise
+from holoqa.training.data import TOKENISER_VERSION, PreparedDataset
 from holoqa.vectors.table import PADDING
 
 if TYPE_CHECKING:
@@ -22,6 +31,7 @@ if TYPE_CHECKING:
 N_LAYERS = 4
 STATE_SCALE = 24
 """States have unit variance, and are stored as int8 after being multiplied by this."""
+_SHARD_SIZE = 4096  # examples
 _PADDING_LOGIT = -1e4
 
 _TEMPERATURE = 2
@@ -53,31 +63,74 @@ class TeacherBatch:
     passage: Any
 
 
-class TeacherOutputs:
-    """A teacher's output for each example of ``data``: its question's tokens, then its context's.
+@dataclass(frozen=True)
+class _Shard:
+    """A teacher's outputs for some examples in turn: the question's tokens, then the context's.
 
-    :param folder: Holds ``logits.npy``, ``(n_tokens, 2)``; ``states.npy``,
-        ``(n_tokens, N_LAYERS, n_components)``; and ``lengths.npy``, ``(n_examples, 2)``.
+    :param logits: ``(n_tokens, 2)``
+    :param states: ``(n_tokens, N_LAYERS, n_components)``
+    :param lengths: ``(n_examples, 2)``
     """
 
-    def __init__(self, folder: Path, data: PreparedDataset) -> None:
+    logits: np.ndarray
+    states: np.ndarray
+    lengths: Ints
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
         try:
             # Mapped, the arrays are shared by all processes, and may be larger than memory.
-            self._logits, self._states, lengths = (
+            logits, states, lengths = (
                 np.asarray(np.load(folder / f"{name}.npy", mmap_mode="r"))
                 for name in ("logits", "states", "lengths")
             )
         except (OSError, ValueError, EOFError) as error:
             raise HoloQAError(f"{folder} lacks a teacher's whole output: {error}") from error
+        n_tokens, layout = lengths.sum(), (logits.shape, states.shape[:-1], states.dtype)
+        if layout != ((n_tokens, 2), (n_tokens, N_LAYERS), np.dtype(np.int8)):
+            raise HoloQAError(f"{folder} needs 2 logits and {N_LAYERS} int8 states for each token")
+        return cls(logits, states, lengths)
+
+    def __iter__(self) -> Iterator[_Output]:
+        first = 0
+        for n_question, n_context in self.lengths.tolist():
+            tokens = slice(first, first := first + n_question + n_context)
+            yield _Output(self.logits[tokens], self.states[tokens], n_question)
+
+
+class _Output(NamedTuple):
+    """One example's part of a shard."""
+
+    logits: np.ndarray
+    states: np.ndarray
+    n_question: int
+
+
+class TeacherOutputs:
+    """A teacher's outputs for each example of ``data``.
+
+    :param folder: One that :func:`cache_teacher_outputs` filled, or a single shard that lists
+        the examples in order.
+    """
+
+    def __init__(self, folder: Path, data: PreparedDataset) -> None:
+        if (folder / "lengths.npy").exists():
+            self._outputs = list(_Shard.load(folder))
+        else:
+            cached, keys = _cached(folder), list(map(_key, data.examples))
+            if n_missing := sum(key not in cached for key in keys):
+                raise HoloQAError(
+                    f"{folder} lacks a teacher's output for {n_missing:,} question(s)"
+                )
+            self._outputs = [cached[key] for key in keys]
+        lengths = [(one.n_question, len(one.logits) - one.n_question) for one in self._outputs]
         texts = np.c_[data.questions[:, 0], data.passages]
         if not np.array_equal(lengths, np.diff(data.bounds)[texts]):
             raise HoloQAError(f"{folder} holds a teacher's output for other questions or tokens")
-        self._bounds, n_tokens = np.r_[0, lengths.cumsum()], lengths.sum()
-        layout = self._logits.shape, self._states.shape[:-1], self._states.dtype
-        if layout != ((n_tokens, 2), (n_tokens, N_LAYERS), np.dtype(np.int8)):
-            raise HoloQAError(f"{folder} needs 2 logits and {N_LAYERS} int8 states for each token")
-        self.n_components = self._states.shape[-1]
-        self.checksum = zlib.crc32(np.ascontiguousarray(self._logits).data)
+        self.n_components = self._outputs[0].states.shape[-1]
+        self.checksum = 0
+        for output in self._outputs:
+            self.checksum = zlib.crc32(output.logits.tobytes(), self.checksum)
 
     def batch(self, batch: Batch, examples: Ints, lows: Ints, highs: Ints) -> TeacherBatch:
         """Return the teacher's outputs for the rows of ``batch`` that it has seen.
@@ -88,18 +141,67 @@ class TeacherOutputs:
         """
         rows = np.flatnonzero(examples >= 0)
         question, passage = (
-            np.zeros((len(rows), side.words.shape[1], *self._states.shape[1:]), np.int8)
+            np.zeros((len(rows), side.words.shape[1], N_LAYERS, self.n_components), np.int8)
             for side in (batch.question, batch.passage)
         )
         logits = np.full((len(rows), 2, passage.shape[1]), _PADDING_LOGIT, np.float32)
         for slot, row in enumerate(rows):
-            first, middle = self._bounds[2 * examples[row] :][:2]
-            asked = self._states[first:middle][: question.shape[1]]  # a casual one lacks its "?"
-            read, length = slice(middle + lows[row], middle + highs[row]), highs[row] - lows[row]
+            output, length = self._outputs[examples[row]], highs[row] - lows[row]
+            asked = output.states[: min(output.n_question, question.shape[1])]  # "?" may be gone
+            read = slice(output.n_question + lows[row], output.n_question + highs[row])
             question[slot, : len(asked)] = asked
-            passage[slot, :length] = self._states[read]
-            logits[slot, :, :length] = self._logits[read].T
+            passage[slot, :length] = output.states[read]
+            logits[slot, :, :length] = output.logits[read].T
         return TeacherBatch(rows, logits, question, passage)
+
+
+def cache_teacher_outputs(
+    folder: Path,
+    examples: Iterable[Example],
+    label: Callable[[Example], tuple[np.ndarray, np.ndarray]],
+    n_threads: int = 1,
+) -> int:
+    """Run a teacher on those of ``examples`` that its ``folder`` lacks, and return how many.
+
+    Outputs are found by the question, the context and the tokeniser's version, so other data, in
+    any order, reuses them. A stopped call loses only the shard in hand.
+
+    :param label: Returns logits, ``(n_tokens, 2)``, and int8 states, ``(n_tokens, N_LAYERS,
+        n_components)``, for the built-in tokens of the question and then of the context.
+    """
+    make_folder(folder)
+    with FileLock(folder / ".lock"), ThreadPoolExecutor(n_threads) as pool:
+        cached = _cached(folder)
+        missing = {key: one for one in examples if (key := _key(one)) not in cached}
+        outputs = pool.map(label, missing.values(), buffersize=2 * n_threads)
+        labelled = zip(missing, track(outputs, "Labelling", len(missing)), strict=True)
+        for group in batched(labelled, _SHARD_SIZE, strict=False):
+            keys, logits, states = zip(*((key, *output) for key, output in group), strict=True)
+            asked = np.array([len(tokenise(missing[key].question)[0]) for key in keys])
+            arrays = {
+                "logits": np.concatenate(logits).astype(np.float16),
+                "states": np.concatenate(states),
+                "lengths": np.c_[asked, list(map(len, logits)) - asked],
+                "keys": np.array(keys),  # last, since it marks the shard as whole
+            }
+            make_folder(shard := folder / keys[0])
+            for name, array in arrays.items():
+                with replacing(shard / f"{name}.npy") as path:
+                    np.save(path, array)
+    return len(missing)
+
+
+def _cached(folder: Path) -> dict[str, _Output]:
+    return {
+        key: output
+        for path in sorted(folder.glob("[!.]*/keys.npy"))
+        for key, output in zip(np.load(path).tolist(), _Shard.load(path.parent), strict=True)
+    }
+
+
+def _key(example: Example) -> str:
+    content = ascii((TOKENISER_VERSION, example.question, example.context))
+    return hashlib.sha256(content.encode()).hexdigest()[:32]
 
 
 class SoftTargetLoss(nn.Module):

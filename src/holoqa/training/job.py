@@ -14,7 +14,6 @@ from safetensors.torch import save
 from torch import nn
 
 from holoqa.datasets.examples import Example
-from holoqa.datasets.holdout import hold_out
 from holoqa.errors import HoloQAError
 from holoqa.nn.export import export_reader
 from holoqa.nn.networks import Network, build_network, stored_network
@@ -27,7 +26,14 @@ from holoqa.text.annotators import TAGGERS, load_annotator
 from holoqa.text.tokens import Annotator
 from holoqa.training.calibration import MIN_QUESTIONS, Validator, calibrate
 from holoqa.training.checkpoint import Checkpoint, lock_folder
-from holoqa.training.data import PreparedDataset, prepare
+from holoqa.training.data import (
+    Data,
+    PreparedDataset,
+    hold_out_sources,
+    prepare,
+    prepare_sources,
+    read_sources,
+)
 from holoqa.training.distillation import HiddenStateLoss, SoftTargetLoss, TeacherOutputs
 from holoqa.training.distributed import Hardware, ProcessGroup, flushing_denormals
 from holoqa.training.losses import NoAnswerLoss, SpanLoss
@@ -149,7 +155,7 @@ class Job:
 
 def train(
     job: Job,
-    examples: Sequence[Example],
+    examples: Data,
     folder: Path,
     *,
     validation: Sequence[Example] | None = None,
@@ -172,17 +178,19 @@ def train(
     if state.settings:
         job = job.resumed(state)
     state.inputs |= inputs or {}
+    sources = read_sources(examples, group.notify)
     if validation is None:
-        examples, validation = hold_out(examples)
-    job.check(examples)
+        sources, validation = hold_out_sources(sources)
+    trained_on = [example for part, _ in sources for example in part]
+    job.check(trained_on)
     with lock_folder(folder, resume) if group.is_main else nullcontext(), flushing_denormals():
         group.notify(
-            f"Training on {_count(examples)}, validating on {_count(validation)} "
+            f"Training on {_count(trained_on)}, validating on {_count(validation)} "
             f"({hardware}{f', {group.size} processes' if group.size > 1 else ''})"
         )
-        if caveat := _no_estimate(examples, validation):
+        if caveat := _no_estimate(trained_on, validation):
             group.notify(caveat)
-        data = prepare(examples, job.annotator, job.vectors)
+        data = prepare_sources(sources, job.annotator, job.vectors)
         job = job.fitted_to(data)
         validator = job.validator(validation, hardware)
         teacher = TeacherOutputs(job.teacher, data) if job.teacher else None

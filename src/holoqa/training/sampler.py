@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 from torch.utils.data import DataLoader, Dataset
 
+from holoqa.arrays import Ints
+from holoqa.errors import HoloQAError
 from holoqa.nn.networks import as_tensors
 from holoqa.reading.batch import Batch, Encoded
 from holoqa.training.data import NO_SPAN, NONE, RANDOM_NEGATIVE, PreparedDataset
@@ -54,11 +56,16 @@ class BatchSampler:
     ) -> None:
         self._data, self._vectors, self._teacher, self._group = data, vectors, teacher, group
         self._schedule, self._window = preset.schedule, preset.window
-        self._with_negative = np.flatnonzero((data.negatives != NONE).any(axis=1))
-        self._n_negatives = round(self._schedule.wrong_passages * len(self._with_negative))
-        self._with_random = np.flatnonzero(data.negatives[:, RANDOM_NEGATIVE] != NONE)
-        self._n_snippets = round(self._schedule.unrelated_snippets * len(self._with_random))
-        n_pairs = len(data.examples) + self._n_negatives + self._n_snippets
+        has_negative = data.negatives != NONE
+        # An epoch has the questions, some again with any negative, and some with a random snippet.
+        self._positives = _quotas(data, np.ones(len(data.examples), bool), 1)
+        self._negatives = _quotas(data, has_negative.any(axis=1), preset.schedule.wrong_passages)
+        self._snippets = _quotas(
+            data, has_negative[:, RANDOM_NEGATIVE], preset.schedule.unrelated_snippets
+        )
+        n_pairs = sum(n for _, n in self._positives + self._negatives + self._snippets)
+        if not n_pairs:
+            raise HoloQAError("the sources' weights are so low that an epoch has no question")
         self.steps_per_epoch = -(-n_pairs // self._schedule.batch_size)
 
         stops = np.setdiff1d(vectors.rows([".", "?", "!"]), [UNKNOWN])
@@ -91,22 +98,24 @@ class BatchSampler:
     def _plan(self, epoch: int) -> list[np.ndarray]:
         data, schedule = self._data, self._schedule
         generator = np.random.default_rng((schedule.seed, epoch))
-        repeated = np.resize(generator.permutation(self._with_negative), self._n_negatives)
-        draws = generator.random(data.negatives[repeated].shape) + (
-            data.negatives[repeated] != NONE
-        )
-        snipped = generator.choice(self._with_random, self._n_snippets)
+        repeated = np.concatenate([_draw(*quota, generator) for quota in self._negatives])
+        candidates = data.negatives[repeated]
+        draws = generator.random(candidates.shape) + (candidates != NONE)
+        snipped = np.concatenate([generator.choice(*quota) for quota in self._snippets])
         negatives = np.r_[
             data.negatives[repeated, draws.argmax(axis=1)], data.negatives[snipped, RANDOM_NEGATIVE]
         ]
-        examples = np.r_[np.arange(len(data.examples)), repeated, snipped]
+        positives = np.concatenate(
+            [rows if n == len(rows) else _draw(rows, n, generator) for rows, n in self._positives]
+        )
+        examples = np.r_[positives, repeated, snipped]
 
         plan = np.zeros(len(examples), _PAIR)
         is_casual = generator.random(len(plan)) < schedule.casual_questions
         plan["question"] = data.questions[examples, is_casual.astype(int)]
-        plan["example"] = np.r_[: len(data.examples), np.full(len(negatives), NONE)]
-        plan["passage"] = np.r_[data.passages, negatives]
-        plan["span"] = np.r_[data.spans, np.tile(NO_SPAN, (len(negatives), 1))]
+        plan["example"] = np.r_[positives, np.full(len(negatives), NONE)]
+        plan["passage"] = np.r_[data.passages[positives], negatives]
+        plan["span"] = np.r_[data.spans[positives], np.tile(NO_SPAN, (len(negatives), 1))]
         first, last = plan["span"].T
         last[:] = np.minimum(last, first + self._window - 1)  # no answer outgrows a window
         plan["high"] = np.diff(data.bounds)[plan["passage"]]
@@ -146,6 +155,17 @@ class BatchSampler:
         for side in (batch.question, batch.passage):
             lost = (slope * side.words + shift) % 1 < self._drop_chance[side.words]
             side.words[lost], side.vectors[lost] = UNKNOWN, 0
+
+
+def _quotas(data: PreparedDataset, eligible: np.ndarray, share: float) -> list[tuple[Ints, int]]:
+    """Return each source's ``eligible`` examples, and how many of them an epoch takes."""
+    pools = ((rows[eligible[rows]], weight) for rows, weight in data.sources)
+    return [(rows, round(share * weight * len(rows))) for rows, weight in pools]
+
+
+def _draw(rows: Ints, count: int, generator: np.random.Generator) -> Ints:
+    """Draw ``count`` of ``rows``, repeating none until all have been drawn."""
+    return np.resize(generator.permutation(rows), count)
 
 
 class _Batches(Dataset[TrainingBatch]):
