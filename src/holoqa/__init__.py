@@ -12,8 +12,20 @@ if TYPE_CHECKING:
     from holoqa.reading.answer import Answer
     from holoqa.reading.pipeline import pipeline
     from holoqa.reading.reader import Reader
+    from holoqa.training.api import train
+    from holoqa.training.data import Source
 
-__all__ = ["Answer", "Collection", "HoloQAError", "Reader", "evaluate", "pipeline"]
+__all__ = [
+    "Answer",
+    "Collection",
+    "HoloQAError",
+    "Reader",
+    "Source",
+    "evaluate",
+    "pipeline",
+    "train",
+]
+__version__ = "0.3.0"
 
 # ONNX Runtime reports usage over the network unless this is set before it is first imported.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
@@ -23,8 +35,10 @@ _MODULES = {
     "Answer": "reading.answer",
     "Collection": "documents.collection",
     "Reader": "reading.reader",
+    "Source": "training.data",
     "evaluate": "evaluation",
     "pipeline": "reading.pipeline",
+    "train": "training.api",
 }
 
 

@@ -10,6 +10,7 @@ from importlib import import_module
 
 import click
 
+from holoqa import __version__
 from holoqa.cli.output import printable
 from holoqa.errors import HoloQAError
 
@@ -53,7 +54,7 @@ class _SectionedGroup(click.Group):
     invoke_without_command=True,
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
 )
-@click.version_option(package_name="holoqa", message="%(version)s")
+@click.version_option(__version__, message="%(version)s")
 @click.pass_context
 def holoqa(context: click.Context) -> None:
     """Extractive question answering on holographically compressed tokens."""

@@ -1,12 +1,14 @@
 """``holoqa train``"""
 
-from dataclasses import replace
+import os
 from pathlib import Path
+from typing import Any
 
 import click
 
+import holoqa
 from holoqa.cli import options
-from holoqa.cli.inputs import labelled_examples, warn
+from holoqa.cli.inputs import warn
 from holoqa.errors import HoloQAError
 
 
@@ -20,12 +22,12 @@ from holoqa.errors import HoloQAError
 )
 @click.option(
     "--from",
-    "start",
+    "base",
     type=options.NAME_OR_PATH,
     metavar="MODEL",
     help="Fine-tune a folder, or 'bundled'.",
 )
-@click.option("--resume", is_flag=True, help="Go on from DIR's checkpoint.")
+@click.option("--resume", is_flag=True, help="Go on from DIR's checkpoint, with its settings.")
 @click.option("--preset", help="default, baseline, paper, word-only or holographic.")
 @click.option(
     "--vectors",
@@ -41,49 +43,27 @@ from holoqa.errors import HoloQAError
 @click.option("--rate", type=float, help="The learning rate.")
 @click.option("--seed", type=click.IntRange(0, 2**32), help="Decides every random choice.")
 @options.device
-def train(
-    data: Path,
-    out: Path,
-    dev: Path | None,
-    start: str | None,
-    resume: bool,
-    preset: str | None,
-    vectors: str | None,
-    annotator: str | None,
-    slots: str | None,
-    device: str | None,
-    **schedule: float | None,
-) -> None:
+def train(data: Path, out: Path, dev: Path | None, slots: str | None, **options: Any) -> None:
     """Train a reader, or fine-tune one."""
-    from holoqa.reading.model import Model
-    from holoqa.text.annotators import load_annotator
-    from holoqa.training import job as training
-    from holoqa.training.presets import PRESETS
-    from holoqa.vectors.files import read_vectors
-
-    if start and (preset or vectors or annotator or slots is not None):
+    given = {name: value for name, value in options.items() if value is not None}
+    if slots is not None:
+        given["slots"] = tuple(dict.fromkeys(slots.replace(",", " ").split()))
+    if "base" in given and given.keys() & {"preset", "vectors", "annotator", "slots"}:
         raise HoloQAError("--from keeps its model's preset, vectors, annotator and slots")
-    if preset and preset not in PRESETS:
-        raise HoloQAError(f"no preset named {preset!r}; choose from {', '.join(PRESETS)}")
-    examples = labelled_examples(data)
-    validation = labelled_examples(dev) if dev else None
-    if start:
-        job = training.Job.fine_tuning(Model.load(None if start == "bundled" else start))
-    else:
-        chosen = PRESETS[preset or "default"]
-        if slots is not None:
-            chosen = chosen.with_network(
-                slots=tuple(dict.fromkeys(slots.replace(",", " ").split()))
-            )
-        tagger = load_annotator(annotator or "builtin")
-        job = training.Job(chosen, tagger, read_vectors(vectors or "bundled"))
-    changes = {name: value for name, value in schedule.items() if value is not None}
-    job = replace(job, preset=job.preset.with_schedule(**changes))
-    state = training.train(job, examples, out, validation=validation, resume=resume, device=device)
-    if not state.history:  # under torchrun, only the first process has one
-        return
-    warn(f"The model is in {out}")
+    holoqa.train(data, out, validation=dev, **given)
+    if os.environ.get("RANK", "0") == "0":  # under torchrun, only the first process reports
+        _report(out)
+
+
+def _report(out: Path) -> None:
+    from holoqa.training.checkpoint import Checkpoint
+
+    state = Checkpoint.load(out.expanduser())
     best = state.best_record
+    warn(f"The model is in {out}")
+    if best["f1"] is None:
+        print("no estimate of F1, since no question was held out; the last weights were kept")
+        return
     if not best["step"]:
         warn("Training did not raise the validation F1, so the model has its starting weights")
     print(

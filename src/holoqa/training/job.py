@@ -159,6 +159,7 @@ def train(
     folder: Path,
     *,
     validation: Sequence[Example] | None = None,
+    monitor: Sequence[Example] = (),
     resume: bool = False,
     device: str | None = None,
     inputs: Mapping[str, str] | None = None,
@@ -168,6 +169,7 @@ def train(
     :func:`holoqa.train` builds the job from names and paths, and calls this.
 
     :param validation: By default, documents held out from ``examples``.
+    :param monitor: Is scored at each validation, as ``monitor_f1`` and ``monitor_exact_match``.
     :param resume: Whether to go on from the checkpoint in ``folder``, if it has one.
     :param inputs: Those names and paths, for the checkpoint to keep.
     :returns: The run's final state. Under ``torchrun``, only rank 0's is up to date.
@@ -177,7 +179,9 @@ def train(
     state = Checkpoint.find(folder, group) if resume else Checkpoint({})
     if state.settings:
         job = job.resumed(state)
-    state.inputs |= inputs or {}
+    state.inputs |= {**(inputs or {}), "annotator": job.annotator.name}
+    if job.base:
+        state.inputs["base"] = "bundled" if job.base.folder == BUNDLED else str(job.base.folder)
     sources = read_sources(examples, group.notify)
     if validation is None:
         sources, validation = hold_out_sources(sources)
@@ -207,9 +211,18 @@ def train(
         n_answerable = sum(bool(one.references) for one in validation)
         refit = not job.base or n_answerable >= MIN_QUESTIONS
 
+        validators = {"": validator, "monitor_": job.validator(monitor, hardware)}
+
         def validate() -> Metrics:
-            scores = validator and validator.scores(network, calibration, refit=refit)
-            return {"exact_match": scores and scores.exact_match, "f1": scores and scores.f1}
+            metrics: dict[str, float | None] = {"exact_match": None, "f1": None}
+            for prefix, one in validators.items():
+                if one:
+                    scores = one.scores(network, calibration, refit=refit)
+                    metrics |= {
+                        f"{prefix}exact_match": scores.exact_match,
+                        f"{prefix}f1": scores.f1,
+                    }
+            return metrics
 
         sampler = BatchSampler(data, job.vectors, job.preset, teacher, group)
         trainer = Trainer(network, job.losses(teacher), sampler, schedule, hardware, group)
