@@ -15,7 +15,8 @@ from holoqa.text.annotators import QUICK, load_annotator
 from holoqa.training.calibration import Validator, calibrate
 from holoqa.training.data import prepare
 from holoqa.training.distributed import Hardware
-from holoqa.training.job import Job, store
+from holoqa.training.export import save_model
+from holoqa.training.job import Job
 
 
 def main(squad: Path, trained: Path, out: Path) -> None:
@@ -28,7 +29,7 @@ def main(squad: Path, trained: Path, out: Path) -> None:
     network = stored_network(model)
     calibration = calibrate(network, validator, Calibration())
     out.mkdir(parents=True)
-    store(job, network, calibration, data, (trained / CARD).read_text(encoding="utf-8"), out)
+    save_model(job, network, calibration, data, (trained / CARD).read_text(encoding="utf-8"), out)
 
 
 if __name__ == "__main__":

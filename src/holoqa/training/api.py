@@ -55,15 +55,12 @@ def train(
         from holoqa.training.checkpoint import Checkpoint
         from holoqa.training.distributed import Hardware, ProcessGroup
 
-    if base is not None and (preset, vectors, annotator) != (None, None, None):
-        raise HoloQAError("a base model keeps its own preset, vectors and annotator")
     folder, group = Path(out).expanduser(), ProcessGroup.join(Hardware.find(device))
     saved = Checkpoint.find(folder, group).inputs if resume else {}
-    if base is None and "base" in saved:
-        base = saved["base"]
-    vectors = vectors or saved.get("vectors")
-    teacher = teacher or saved.get("teacher")
+    base = saved.get("base") if base is None else base
     validation = saved.get("validation") if validation is None else validation
+    monitor = saved.get("monitor") if monitor is None else monitor
+    vectors, teacher = vectors or saved.get("vectors"), teacher or saved.get("teacher")
 
     if base is None:
         tagger = annotator or saved.get("annotator", "builtin")
@@ -73,10 +70,12 @@ def train(
             load_annotator(tagger) if isinstance(tagger, str) else tagger,
             table if isinstance(table, WordVectors) else read_vectors(os.fspath(table)),
         )
+    elif preset or vectors or annotator:
+        raise HoloQAError("a base model keeps its own preset, vectors and annotator")
     else:
         job = jobs.Job.fine_tuning(_model(base))
     preset = job.preset.with_settings(**settings)
-    paths = {"vectors": vectors, "teacher": teacher, "validation": validation}
+    paths = {"vectors": vectors, "teacher": teacher, "validation": validation, "monitor": monitor}
     jobs.train(
         replace(job, preset=preset, teacher=Path(teacher) if teacher else None),
         data,

@@ -40,7 +40,7 @@ class Validator:
         self._is_unanswerable = np.array([not example.references for example in data.examples])
 
     def scores(self, network: Network, calibration: Calibration, *, refit: bool) -> Scores:
-        """Return exact match and F1. As in ``evaluate``, it always answers if every question can be.
+        """Return exact match and F1. If every question has an answer, it never abstains.
 
         :param refit: Whether to abstain at the threshold that suits these questions best, as a
             calibration fitted to them will, and not at the calibration's own.

@@ -114,7 +114,7 @@ def read_sources(data: Data, notify: Callable[[str], None]) -> list[WeightedExam
 
     :param notify: Is told what was repaired or left out of a file.
     """
-    listed = [data] if isinstance(data, str | os.PathLike | Source) else _listed(data)
+    listed: list[Any] = [data] if isinstance(data, str) else _listed(data)
     if not all(isinstance(one, str | os.PathLike | Source) for one in listed):
         return [(read_examples(listed, notify), 1)]
     sources = (one if isinstance(one, Source) else Source(one) for one in listed)

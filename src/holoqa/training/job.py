@@ -9,20 +9,14 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-import torch
-from safetensors.torch import save
-from torch import nn
 
 from holoqa.datasets.examples import Example
-from holoqa.errors import HoloQAError
-from holoqa.nn.export import export_reader
+from holoqa.errors import HoloQAError, needs_extra
 from holoqa.nn.networks import Network, build_network, stored_network
 from holoqa.reading import config as config_file
-from holoqa.reading.batch import Batch
 from holoqa.reading.calibration import Calibration
-from holoqa.reading.config import ModelConfig
-from holoqa.reading.model import CARD, GRAPH, WEIGHTS, Model, write_model
-from holoqa.text.annotators import TAGGERS, load_annotator
+from holoqa.reading.model import WEIGHTS, Model
+from holoqa.text.annotators import load_annotator
 from holoqa.text.tokens import Annotator
 from holoqa.training.calibration import MIN_QUESTIONS, Validator, calibrate
 from holoqa.training.checkpoint import Checkpoint, lock_folder
@@ -36,11 +30,16 @@ from holoqa.training.data import (
 )
 from holoqa.training.distillation import HiddenStateLoss, SoftTargetLoss, TeacherOutputs
 from holoqa.training.distributed import Hardware, ProcessGroup, flushing_denormals
+from holoqa.training.export import model_card, save_model
 from holoqa.training.losses import NoAnswerLoss, SpanLoss
 from holoqa.training.presets import FINE_TUNING, Preset
 from holoqa.training.sampler import BatchSampler
 from holoqa.training.trainer import Metrics, Trainer
-from holoqa.vectors.table import BUNDLED, UNKNOWN, WordVectors, bundled_vectors
+from holoqa.vectors.table import BUNDLED, UNKNOWN, WordVectors
+
+with needs_extra("train"):
+    import torch
+    from torch import nn
 
 
 @dataclass(frozen=True)
@@ -71,9 +70,7 @@ class Job:
     def resumed(self, state: Checkpoint) -> Self:
         """Take the settings that were not given from the checkpoint."""
         job = replace(self, preset=self.preset.with_defaults(state.settings))
-        if not (
-            self.base and self.base.folder == BUNDLED and state.inputs.get("base") == "bundled"
-        ):
+        if not self.base or self.base.folder != BUNDLED or state.inputs.get("base") != "bundled":
             return job
         began = state.settings["starting model"], state.settings["annotator"]
         if began == (self.base.config.checksums[WEIGHTS], self.base.annotator.identity):
@@ -123,8 +120,8 @@ class Job:
 
     def check(self, examples: Sequence[Example]) -> None:
         """Refuse a job that cannot be done on ``examples``."""
-        self.preset.architecture.slot_sizes(self.annotator.labels)
         self.preset.check()
+        self.preset.architecture.slot_sizes(self.annotator.labels)
         if self.base:
             self._check_base(self.base)
         if self.teacher and self.preset.architecture.network != "coattention":
@@ -138,19 +135,18 @@ class Job:
 
     def _check_base(self, base: Model) -> None:
         """Refuse what the base model's weights do not fit."""
-        needed, given = (
-            vars(architecture) | {"vectors": one.vectors.name, "tag set": one.annotator.labels}
-            for architecture, one in (
-                (base.config.architecture, base),
-                (self.preset.architecture, self),
-            )
-        )
+        needed = vars(base.config.architecture) | _inputs(base)
+        given = vars(self.preset.architecture) | _inputs(self)
         for name in needed:
             if given[name] != needed[name] and name not in ("dropout", "learn_fillers"):
                 raise HoloQAError(
                     f"{name} is {reprlib.repr(given[name])}, but the base model has "
                     f"{reprlib.repr(needed[name])}; leave it out, or train from scratch"
                 )
+
+
+def _inputs(owner: Job | Model) -> dict[str, Any]:
+    return {"vectors": owner.vectors.name, "the tag set": owner.annotator.labels}
 
 
 def train(
@@ -207,40 +203,41 @@ def train(
             return state
 
         network, schedule = job.network(data), job.preset.schedule
-        calibration = job.base.config.calibration if job.base else Calibration()
-        n_answerable = sum(bool(one.references) for one in validation)
-        refit = not job.base or n_answerable >= MIN_QUESTIONS
-
-        validators = {"": validator, "monitor_": job.validator(monitor, hardware)}
-
-        def validate() -> Metrics:
-            metrics: dict[str, float | None] = {"exact_match": None, "f1": None}
-            for prefix, one in validators.items():
-                if one:
-                    scores = one.scores(network, calibration, refit=refit)
-                    metrics |= {
-                        f"{prefix}exact_match": scores.exact_match,
-                        f"{prefix}f1": scores.f1,
-                    }
-            return metrics
-
         sampler = BatchSampler(data, job.vectors, job.preset, teacher, group)
         trainer = Trainer(network, job.losses(teacher), sampler, schedule, hardware, group)
-        trainer.fit(validate, state, folder)
+        calibration = job.base.config.calibration if job.base else Calibration()
+        n_answerable = sum(bool(one.references) for one in validation)
+        refit = not settings["starting model"] or n_answerable >= MIN_QUESTIONS
+        validators = {"": validator, "monitor_": job.validator(monitor, hardware)}
+        trainer.fit(lambda: _metrics(validators, network, calibration, refit), state, folder)
         if group.is_main:
             network.load_state_dict(state.best)
             if validator and refit:
                 calibration = calibrate(network, validator, calibration)
-            store(job, network, calibration, data, _model_card(job, state, caveat), folder)
+            save_model(job, network, calibration, data, model_card(job, state, caveat), folder)
     group.barrier()  # for the model to be written
     return state
 
 
+def _metrics(
+    validators: Mapping[str, Validator | None],
+    network: Network,
+    calibration: Calibration,
+    refit: bool,
+) -> Metrics:
+    """Return each validator's scores, under names that begin with its key."""
+    metrics: dict[str, float | None] = {"exact_match": None, "f1": None}
+    for prefix, validator in validators.items():
+        if validator:
+            scores = validator.scores(network, calibration, refit=refit)
+            metrics |= {f"{prefix}exact_match": scores.exact_match, f"{prefix}f1": scores.f1}
+    return metrics
+
+
 def _count(examples: Sequence[Example]) -> str:
-    n_unanswerable = sum(not one.references for one in examples)
-    return f"{len(examples):,} questions" + f" ({n_unanswerable:,} unanswerable)" * (
-        n_unanswerable > 0
-    )
+    if n_unanswerable := sum(not one.references for one in examples):
+        return f"{len(examples):,} questions ({n_unanswerable:,} unanswerable)"
+    return f"{len(examples):,} questions"
 
 
 def _no_estimate(examples: Sequence[Example], validation: Sequence[Example]) -> str:
@@ -274,88 +271,3 @@ def _settings(
         "validation data": validator and str(validator.data),
     }
     return json.loads(json.dumps(settings))
-
-
-def store(
-    job: Job,
-    network: Network,
-    calibration: Calibration,
-    data: PreparedDataset,
-    card: str,
-    folder: Path,
-) -> None:
-    """Export ``network``, and write it into ``folder`` with all else that a model needs."""
-    config = ModelConfig(
-        architecture=job.preset.architecture,
-        annotator="",
-        annotator_identity=job.annotator.identity,
-        vectors=job.vectors.name,
-        own_vectors=job.vectors is not bundled_vectors(),
-        window=job.preset.window,
-        max_answer_tokens=job.preset.max_answer_tokens,
-        mends_typos=_mends_typos(job),
-        calibration=calibration,
-        checksums={},
-    )
-    pair = data.text(data.questions[0, 0]), data.text(data.passages[0])[: job.preset.window]
-    files = {
-        GRAPH: export_reader(network.cpu(), Batch.of([pair], job.vectors)),
-        WEIGHTS: save({name: tensor.contiguous() for name, tensor in network.state_dict().items()}),
-        CARD: card.encode(),
-    }
-    write_model(folder, config, job.annotator, job.vectors, files)
-
-
-def _mends_typos(job: Job) -> bool:
-    """DrQA stays as the paper has it, and other vectors may be unordered or of another language."""
-    if job.base:
-        return job.base.config.mends_typos
-    return job.preset.architecture.network != "drqa" and job.vectors is bundled_vectors()
-
-
-def _model_card(job: Job, state: Checkpoint, caveat: str) -> str:
-    """Describe a finished run in Markdown, telling its owner's work from what it builds on."""
-    settings, best = state.settings, state.best_record
-    ours = "holoqa's own model card, `holoqa/bundled/README.md`"
-    parts = {
-        "annotator": (
-            job.annotator.identity,
-            ours if job.annotator.name in TAGGERS else "its source",
-        ),
-        "word vectors": (
-            job.vectors.name,
-            ours if job.vectors is bundled_vectors() else "their source",
-        ),
-    }
-    if job.base and job.base.folder != BUNDLED:
-        parts["starting weights"] = f"the model `{job.base.folder.name}`", "that model's card"
-    elif settings["starting model"]:
-        parts["starting weights"] = "holoqa's bundled reader", ours
-    credits = "\n".join(
-        f"- The {part}: {what}. See {where}." for part, (what, where) in parts.items()
-    )
-    scores = caveat or (
-        f"They scored {best['f1']:.2f} F1 and {best['exact_match']:.2f} exact match on "
-        f"{settings['validation data']}.\nThose questions chose the weights, so test on others."
-    )
-    rows = "\n".join(f"| {name} | `{value}` |" for name, value in settings.items())
-    return f"""# A reader trained with holoqa
-
-Load this folder with `Reader.load(FOLDER)`, or pass it to a command with `--model`.
-
-The weights are those after {best["epoch"]:.2f} epochs on {settings["training data"]}.
-{scores}
-
-## Data and licence
-
-Whoever trained this model chose its data, and should name that data and the model's licence here.
-The model also builds on these parts, which have their own credits and terms:
-
-{credits}
-
-## Settings
-
-| Setting | Value |
-| --- | --- |
-{rows}
-"""

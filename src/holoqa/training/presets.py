@@ -1,7 +1,7 @@
 """Named settings for training."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, ClassVar, Literal, Self, get_args, get_origin, get_type_hints
 
@@ -40,9 +40,11 @@ class Schedule:
     """How a network is trained.
 
     :param optimiser: Muon for matrices with AdamW for the rest, or the paper's Adamax.
+    :param rate: The peak learning rate.
     :param decay_share: The last part of the run, over which the rate falls to zero.
     :param max_gradient_norm: Larger gradients are scaled down to this.
-    :param wrong_passages: How many passages that lack the answer are added for each question.
+    :param wrong_passages: How many negatives, passages that lack the answer, are added for each
+        question. Most are hard ones.
     :param unrelated_snippets: Likewise for a few sentences from any passage, which can offer an
         answer of the right kind with nothing else to go by.
     :param casual_questions: The share of questions put in lower case, without a question mark.
@@ -93,28 +95,15 @@ class Preset:
 
     def with_settings(self, **changes: Any) -> Self:
         """Return this preset with any of its :attr:`settings` replaced."""
-        settings = self.settings
-        if unknown := changes.keys() - settings.keys():
-            raise HoloQAError(
-                f"no setting named {min(unknown)!r}; choose from {', '.join(settings)}"
-            )
-        settings |= changes
-        network, schedule = (
-            {name: settings.pop(name) for name in vars(part)}
-            for part in (self.architecture, self.schedule)
-        )
-        changed = type(self)(
-            architecture=Architecture.of(network), schedule=Schedule(**schedule), **settings
-        )
-        return changed if self._given is None else changed.with_given(*self._given, *changes)
+        return self._changed(changes, self.settings)
 
     def with_network(self, **changes: Any) -> Self:
         """Return this preset with some fields of its architecture replaced."""
-        return self.with_settings(**changes)
+        return self._changed(changes, vars(self.architecture))
 
     def with_schedule(self, **changes: Any) -> Self:
         """Return this preset with some fields of its schedule replaced."""
-        return self.with_settings(**changes)
+        return self._changed(changes, vars(self.schedule))
 
     def check(self) -> None:
         """Refuse a setting of the wrong kind, or out of its range."""
@@ -138,6 +127,19 @@ class Preset:
         if self._given is None:
             return self
         return self.with_settings(**{n: defaults[n] for n in self.settings.keys() - self._given})
+
+    def _changed(self, changes: dict[str, Any], names: Collection[str]) -> Self:
+        if unknown := changes.keys() - set(names):
+            raise HoloQAError(f"no setting named {min(unknown)!r}; choose from {', '.join(names)}")
+        settings = self.settings | changes
+        network, schedule = (
+            {name: settings.pop(name) for name in vars(part)}
+            for part in (self.architecture, self.schedule)
+        )
+        changed = type(self)(
+            architecture=Architecture.of(network), schedule=Schedule(**schedule), **settings
+        )
+        return changed if self._given is None else changed.with_given(*self._given, *changes)
 
 
 FINE_TUNING = Schedule(
