@@ -1,4 +1,5 @@
 import os
+import shlex
 import socket
 import subprocess
 import sys
@@ -12,9 +13,10 @@ from holoqa.nn.networks import as_tensors
 from holoqa.training.checkpoint import Checkpoint
 from holoqa.training.data import prepare
 from holoqa.training.presets import PRESETS
-from holoqa.training.sampler import BatchSampler, prefetch
+from holoqa.training.sampler import BatchSampler
+from holoqa.training.trainer import prefetch
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs fork, and loopback's name")
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs signals and namespaces")
 RANK = Path(__file__).with_name("rank.py")
 
 
@@ -25,7 +27,7 @@ def launch(n_processes, *arguments):
             port = probe.getsockname()[1]
         command += ["-m", "torch.distributed.run", f"--nproc-per-node={n_processes}"]
         command += ["--master-addr=127.0.0.1", f"--master-port={port}"]
-    environment = os.environ | {"GLOO_SOCKET_IFNAME": "lo", "OMP_NUM_THREADS": "1"}
+    environment = os.environ | {"OMP_NUM_THREADS": "1"}
     command += map(str, arguments)
     return subprocess.run(command, env=environment, capture_output=True, text=True, timeout=240)
 
@@ -56,26 +58,45 @@ def test_processes_stop_together_and_resume_exactly(toy_file, tmp_path):
     assert not (tmp_path / "unused").exists()
 
 
-def test_the_command_trains_under_torchrun_and_reports_once(toy_file, tmp_path):
-    options = "--out", tmp_path, "--epochs", 1, "--slots", "", "--device", "cpu"
-    result = launch(2, "-m", "holoqa", "train", toy_file, *options)
+# Two private network namespaces joined by a cable, with a container's shared memory. As on Debian,
+# the first one finds its own name at loopback.
+TWO_HOSTS = """set -e
+mount -t tmpfs -o size=64m tmpfs /dev/shm
+unshare --net --mount sleep 300 & other=$!
+trap 'kill $other' EXIT
+while [ "$(cat /proc/$other/comm)" != sleep ]; do sleep 0.1; done
+there="nsenter --target $other --net --mount --wd=$PWD"
+echo "127.0.1.1 first $(hostname)" > hosts0
+printf '10.9.0.1 first\\n127.0.1.1 %s\\n' "$(hostname)" > hosts1
+ip link add name cable0 type veth peer name cable1 netns $other
+for n in 0 1; do
+  $place sh -ec "mount --bind $PWD/hosts$n /etc/hosts; ip link set lo up
+    ip address add 10.9.0.$((n + 1))/24 dev cable$n; ip link set cable$n up"
+  place=$there
+done
+run="timeout 200 $0 -m torch.distributed.run --nnodes 2 --master-addr first"
+$there $run --node-rank 1 "$@" & second=$!
+$run --node-rank 0 "$@"
+wait $second
+"""
+
+
+def test_the_command_trains_on_two_hosts_whose_names_are_loopback(toy_file, tmp_path):
+    private = ["unshare", "--map-root-user", "--net", "--mount"]
+    if subprocess.run(shlex.join([*private, "ip", "link"]), shell=True).returncode:
+        pytest.skip("cannot make network namespaces")
+    options = "--out", "model", "--epochs", "1", "--slots", "", "--device", "cpu"
+    command = [*private, "sh", "-c", TWO_HOSTS, sys.executable, "-m", "holoqa", "train", toy_file]
+    result = subprocess.run([*command, *options], cwd=tmp_path, capture_output=True, text=True)
     assert result.returncode == 0, result.stderr
     assert (result.stdout.count("validation F1"), result.stderr.count("2 processes")) == (1, 1)
-    assert Reader.load(tmp_path).ask("Which code?", "The code is 12.", min_score=0)
+    assert Reader.load(tmp_path / "model").ask("Which code?", "The code is 12.", min_score=0)
 
 
 def test_a_run_of_format_1_resumes_under_torchrun(toy_file, tmp_path):
     state = Checkpoint.load(Path(__file__).parents[1] / "released/format-1/run")
     state.save(tmp_path)
-    script = tmp_path / ".resume.py"
-    script.write_text(
-        "from holoqa.cli.main import main\n"
-        "from holoqa.training.presets import PRESETS\n"
-        "PRESETS['default'] = PRESETS['default'].with_network(width=16)\n"
-        "main()"
-    )
-    options = "--slots", "shape", "--epochs", 12, "--batch-size", 8, "--rate", 0.01, "--resume"
-    result = launch(2, script, "train", toy_file, "--out", tmp_path, *options, "--device", "cpu")
+    result = launch(2, "-m", "holoqa", "train", toy_file, "--out", tmp_path, "--resume")
     assert "validation F1 100.00" in result.stdout, result.stderr
 
 
@@ -83,7 +104,7 @@ def test_batches_made_ahead_are_the_same_batches(reader, toy_examples):
     model = reader.model
     data = prepare(toy_examples, model.annotator, model.vectors)
     sampler, steps = BatchSampler(data, model.vectors, PRESETS["default"]), range(2, 9)
-    for step, ahead in zip(steps, prefetch(sampler, steps, n_workers=2), strict=True):
-        expected = as_tensors(sampler.batch(step))
+    for step, ahead in zip(steps, prefetch(sampler, steps, n_ahead=2), strict=True):
+        ahead, expected = as_tensors(ahead), as_tensors(sampler.batch(step))
         torch.testing.assert_close(vars(ahead.inputs.passage), vars(expected.inputs.passage))
         assert torch.equal(ahead.spans, expected.spans)

@@ -3,19 +3,22 @@
 import atexit
 import json
 import os
-import sys
+import shutil
+import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Self
 
+import psutil
 import torch
 from torch import distributed, nn
 
 from holoqa.errors import HoloQAError
 from holoqa.progress import notify
 
-_N_WORKERS = 3
+_N_PREFETCHED = 3
+_MIN_SHARED_MEMORY = 2**30  # bytes that NCCL asks for; a container has 64 MB by default
 
 
 @dataclass(frozen=True)
@@ -40,9 +43,9 @@ class Hardware:
         return cls(torch.device(name), torch.cuda.is_bf16_supported(including_emulation=False))
 
     @property
-    def n_workers(self) -> int:
-        """How many processes should prefetch batches: none where training needs the cores."""
-        return _N_WORKERS if self.device.type == "cuda" and sys.platform == "linux" else 0
+    def n_prefetched(self) -> int:
+        """How many batches to build ahead: none where training needs the cores."""
+        return _N_PREFETCHED if self.device.type == "cuda" else 0
 
     def autocast(self) -> torch.autocast:
         """Return the context in which to multiply matrices."""
@@ -79,10 +82,7 @@ class ProcessGroup:
         if not distributed.is_torchelastic_launched():
             return cls()
         if not distributed.is_initialized():
-            if on_gpu := hardware.device.type == "cuda":
-                torch.cuda.set_device(hardware.device)
-            distributed.init_process_group("cpu:gloo,cuda:nccl" if on_gpu else "gloo")
-            atexit.register(distributed.destroy_process_group)
+            _init_process_group(hardware.device)
         return cls(distributed.get_rank(), distributed.get_world_size())
 
     @property
@@ -133,3 +133,34 @@ class ProcessGroup:
 
 
 SINGLE_PROCESS = ProcessGroup()
+
+
+def _init_process_group(device: torch.device) -> None:
+    store, rank, size = next(distributed.rendezvous("env://"))
+    store = distributed.PrefixStore(os.environ.get("TORCHELASTIC_RESTART_COUNT", ""), store)
+    # Gloo listens where the host's name points, often at loopback, which no other host can reach.
+    # Rank 0 may find its own name there too, so the last rank says where rank 0 really is.
+    master = os.environ["MASTER_ADDR"], int(os.environ["MASTER_PORT"])
+    if rank == size - 1:
+        with socket.create_connection(master) as link:
+            store.set("master address", link.getpeername()[0])
+    if interface := _interface_towards(store.get("master address").decode(), master[1]):
+        os.environ.setdefault("GLOO_SOCKET_IFNAME", interface)
+    backend = "gloo"
+    if device.type == "cuda":
+        backend = "cpu:gloo,cuda:nccl"
+        torch.cuda.set_device(device)
+        if shutil.disk_usage("/dev/shm").total < _MIN_SHARED_MEMORY:
+            os.environ.setdefault("NCCL_SHM_DISABLE", "1")
+    distributed.init_process_group(backend, store=store, rank=rank, world_size=size)
+    atexit.register(distributed.destroy_process_group)
+
+
+def _interface_towards(address: str, port: int) -> str | None:
+    """Name the network interface through which this host reaches ``address``."""
+    family = socket.AF_INET6 if ":" in address else socket.AF_INET
+    with socket.socket(family, socket.SOCK_DGRAM) as route:
+        route.connect((address, port))  # which sends nothing
+        own = route.getsockname()[0]
+    interfaces = psutil.net_if_addrs().items()
+    return next((name for name, found in interfaces if own in [a.address for a in found]), None)

@@ -1,17 +1,13 @@
 """The batch of each training step, which depends only on the seed and the step's number."""
 
-import signal
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from torch.utils.data import DataLoader, Dataset
 
 from holoqa.arrays import Ints
 from holoqa.errors import HoloQAError
-from holoqa.nn.networks import as_tensors
 from holoqa.reading.batch import Batch, Encoded
 from holoqa.training.data import NO_SPAN, NONE, RANDOM_NEGATIVE, PreparedDataset
 from holoqa.training.distillation import TeacherBatch, TeacherOutputs
@@ -166,29 +162,3 @@ def _quotas(data: PreparedDataset, eligible: np.ndarray, share: float) -> list[t
 def _draw(rows: Ints, count: int, generator: np.random.Generator) -> Ints:
     """Draw ``count`` of ``rows``, repeating none until all have been drawn."""
     return np.resize(generator.permutation(rows), count)
-
-
-class _Batches(Dataset[TrainingBatch]):
-    def __init__(self, sampler: Any) -> None:
-        self._sampler = sampler
-
-    def __getitem__(self, step: int) -> TrainingBatch:
-        return self._sampler.batch(step)
-
-
-def prefetch(sampler: Any, steps: range, n_workers: int) -> Iterator[TrainingBatch]:
-    """Yield the batch of each step, made in worker processes, or with none in this one."""
-    loader = DataLoader(
-        _Batches(sampler),
-        batch_size=None,
-        sampler=steps,
-        num_workers=n_workers,
-        collate_fn=as_tensors,  # which come back through shared memory, not a pipe
-        multiprocessing_context="fork" if n_workers else None,
-        worker_init_fn=_ignore_interrupts,
-    )
-    return iter(loader)
-
-
-def _ignore_interrupts(_: int) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the loop saves first, and then ends its workers

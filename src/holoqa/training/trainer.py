@@ -6,6 +6,7 @@ import threading
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 from statistics import fmean
@@ -22,7 +23,6 @@ from holoqa.training.checkpoint import Checkpoint
 from holoqa.training.distributed import SINGLE_PROCESS, Hardware, ProcessGroup
 from holoqa.training.optimisers import build_optimisers, learning_rate
 from holoqa.training.presets import Schedule
-from holoqa.training.sampler import prefetch
 
 _SECONDS_BETWEEN_CHECKPOINTS = 120
 
@@ -78,7 +78,7 @@ class Trainer:
         n_validations = self.schedule.validations_per_epoch
         self._restore(state)
         steps = range(state.step, self.n_steps)
-        batches = prefetch(self.sampler, steps, self.hardware.n_workers)
+        batches = prefetch(self.sampler, steps, self.hardware.n_prefetched)
         if group.is_main:
             if not state.history:  # so that fine-tuning never ends worse than it began
                 self._log(validate(), state)
@@ -176,6 +176,18 @@ class Trainer:
     def _loss_weights(self) -> dict[str, Tensor]:
         weights = self._weights.items()
         return {name: weight.detach() for name, weight in weights if name.startswith("losses.")}
+
+
+def prefetch(sampler: Sampler, steps: range, n_ahead: int) -> Iterator[Any]:
+    """Yield each step's batch, with up to ``n_ahead`` more being built in a thread.
+
+    Worker processes would pass batches through shared memory, and a few fill a container's 64 MB.
+    """
+    if not n_ahead:
+        yield from map(sampler.batch, steps)
+        return
+    with ThreadPoolExecutor(1) as pool:
+        yield from pool.map(sampler.batch, steps, buffersize=n_ahead)
 
 
 class _Objective(nn.Module):
