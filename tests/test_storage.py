@@ -1,8 +1,11 @@
 import errno
 import os
+import signal
 import stat
 import subprocess
 import sys
+from contextlib import contextmanager
+from subprocess import PIPE
 
 import pytest
 
@@ -97,3 +100,32 @@ def test_a_private_file_stays_private(tmp_path):
     with replacing(path) as temporary:
         temporary.write_text("{}")
     assert path.stat().st_mode & 0o777 == 0o600
+
+
+@contextmanager
+def half_written(path):
+    """Another process, stuck in the middle of writing ``path``."""
+    script = (
+        "import pathlib, sys, holoqa.storage\n"
+        "with holoqa.storage.replacing(pathlib.Path(sys.argv[1])) as out:\n"
+        "    out.write_text('half'); print(flush=True); sys.stdin.read()"
+    )
+    with subprocess.Popen([sys.executable, "-c", script, path], stdin=PIPE, stdout=PIPE) as writer:
+        writer.stdout.readline()
+        yield writer
+
+
+def test_a_terminated_write_leaves_nothing(tmp_path):
+    with half_written(tmp_path / "out") as writer:
+        writer.terminate()
+        assert writer.wait() == -signal.SIGTERM
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_the_next_write_clears_up_after_a_killed_one_and_spares_a_live_one(tmp_path):
+    with half_written(tmp_path / "live"):
+        with half_written(tmp_path / "killed") as writer:
+            writer.kill()
+        with replacing(tmp_path / "next") as temporary:
+            temporary.write_text("new")
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["live", "next"]

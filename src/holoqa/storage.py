@@ -1,15 +1,21 @@
 """Where holoqa keeps files, and how it writes them safely."""
 
 import os
+import signal
 import stat
-from collections.abc import Iterator
-from contextlib import contextmanager
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 from safetensors import SafetensorError
 
 from holoqa.errors import HoloQAError
 
+TERMINATION_SIGNALS = [one for one in signal.Signals if one.name in ("SIGTERM", "SIGHUP")]
+_SCRATCH_PREFIX = ".partial-"
+_scratch_folders: set[Path] = set()
 # Names in these folders stand for open descriptors, even when those lead to regular files.
 _DESCRIPTOR_FOLDERS = (Path("/dev"), Path("/dev/fd"), Path("/proc/self/fd"))
 
@@ -56,20 +62,70 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 @contextmanager
-def _renaming(path: Path) -> Iterator[Path]:
-    # The suffix stays, since some writers choose their format by it.
-    temporary = path.with_name(f".partial-{os.urandom(8).hex()}{path.suffix}")
-    temporary.touch(exist_ok=False)
+def handling_signals(numbers: Iterable[int], handler: Callable[[int, Any], None]) -> Iterator[None]:
+    """Give these signals to ``handler`` in the block, unless the program has its own plans."""
+    is_main = threading.current_thread() is threading.main_thread()  # which alone gets signals
+    usual = signal.SIG_DFL, signal.default_int_handler
+    taken = [number for number in numbers if is_main and signal.getsignal(number) in usual]
+    previous = {number: signal.signal(number, handler) for number in taken}
     try:
+        yield
+    finally:
+        for number, own in previous.items():
+            signal.signal(number, own)
+
+
+@contextmanager
+def _renaming(path: Path) -> Iterator[Path]:
+    with _scratch_folder(path.parent) as folder:
+        temporary = folder / path.name
+        temporary.touch()
         mode = stat.S_IMODE((path if path.exists() else temporary).stat().st_mode)
-        temporary.chmod(0o600)
         yield temporary
         with temporary.open("r+b") as file:
             os.fsync(file.fileno())
         temporary.chmod(mode)
         temporary.replace(path)
-    finally:
-        temporary.unlink(missing_ok=True)
+
+
+@contextmanager
+def _scratch_folder(parent: Path) -> Iterator[Path]:
+    """Yield a private folder that is deleted however the block ends.
+
+    A writer holds its folder's lock, so the next one can tell what a killed process left behind.
+    """
+    from filelock import FileLock
+
+    parent.stat()  # the lock would create a missing parent
+    for other in parent.glob(f"{_SCRATCH_PREFIX}{'[0-9a-f]' * 16}"):
+        with suppress(OSError):  # such as a timeout, if its writer is alive
+            FileLock(f"{other}.lock").acquire(blocking=False).lock.release()
+            _delete_scratch(other)
+    folder = parent / f"{_SCRATCH_PREFIX}{os.urandom(8).hex()}"
+    with handling_signals(TERMINATION_SIGNALS, _clean_up_and_die):
+        _scratch_folders.add(folder)
+        try:
+            with FileLock(f"{folder}.lock"):
+                folder.mkdir(mode=0o700)
+                yield folder
+        finally:
+            _delete_scratch(folder)
+            _scratch_folders.discard(folder)
+
+
+def _delete_scratch(folder: Path) -> None:
+    import shutil  # every command would wait for it
+
+    shutil.rmtree(folder, ignore_errors=True)
+    with suppress(OSError):
+        Path(f"{folder}.lock").unlink()
+
+
+def _clean_up_and_die(number: int, _: Any) -> None:
+    for folder in list(_scratch_folders):
+        _delete_scratch(folder)
+    signal.signal(number, signal.SIG_DFL)
+    signal.raise_signal(number)
 
 
 @contextmanager

@@ -101,7 +101,7 @@ def test_a_taught_run_resumes_exactly(job, toy_examples, tmp_path, monkeypatch):
 
     def interrupting(self, step):
         if step == 4:
-            os.kill(os.getpid(), signal.SIGINT)
+            os.kill(os.getpid(), signal.SIGTERM)
         return batch(self, step)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):

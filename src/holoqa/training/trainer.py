@@ -7,7 +7,6 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from pathlib import Path
 from statistics import fmean
 from typing import Any, Protocol
@@ -19,6 +18,7 @@ from torch import Tensor, nn
 from holoqa.errors import HoloQAError
 from holoqa.nn.networks import as_tensors
 from holoqa.progress import notify, track
+from holoqa.storage import TERMINATION_SIGNALS, handling_signals
 from holoqa.training.checkpoint import Checkpoint
 from holoqa.training.distributed import SINGLE_PROCESS, Hardware, ProcessGroup
 from holoqa.training.optimisers import build_optimisers, learning_rate
@@ -69,7 +69,7 @@ class Trainer:
     def fit(self, validate: Callable[[], Metrics], state: Checkpoint, folder: Path) -> None:
         """Train from ``state`` to the last step. Rank 0 keeps it, and its file, up to date.
 
-        Ctrl-C ends the step in hand and saves before it is raised.
+        On Ctrl-C or SIGTERM it ends the step in hand, saves, and raises ``KeyboardInterrupt``.
 
         :param validate: Returns the network's metrics. The weights with the best ``f1`` are kept,
             or the last ones if it is ``None``.
@@ -85,7 +85,8 @@ class Trainer:
             saved_at = self._save(state, folder)
             batches = track(batches, "Training", steps.stop, steps.start)
 
-        with _deferred_interrupt() as interrupted:
+        interrupted = threading.Event()
+        with handling_signals([signal.SIGINT, *TERMINATION_SIGNALS], lambda *_: interrupted.set()):
             began = time.monotonic()
             for step, batch in zip(steps, batches, strict=True):
                 loss = self.step(batch, step)
@@ -200,16 +201,3 @@ class _Objective(nn.Module):
     def forward(self, batch: Any, progress: float) -> Tensor:
         output = self.network(batch.inputs)
         return batch.weight * sum(loss(output, batch, progress) for loss in self.losses.values())
-
-
-@contextmanager
-def _deferred_interrupt() -> Iterator[threading.Event]:
-    interrupted = threading.Event()
-    if threading.current_thread() is not threading.main_thread():  # which alone gets signals
-        yield interrupted
-        return
-    previous = signal.signal(signal.SIGINT, lambda *_: interrupted.set())
-    try:
-        yield interrupted
-    finally:
-        signal.signal(signal.SIGINT, previous)
