@@ -9,6 +9,7 @@ from holoqa.errors import HoloQAError
 if TYPE_CHECKING:
     from holoqa.documents.collection import Collection
     from holoqa.evaluation import evaluate
+    from holoqa.formats.document import Document
     from holoqa.reading.answer import Answer
     from holoqa.reading.pipeline import pipeline
     from holoqa.reading.reader import Reader
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 __all__ = [
     "Answer",
     "Collection",
+    "Document",
     "HoloQAError",
     "Reader",
     "Source",
@@ -34,6 +36,7 @@ os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 _MODULES = {
     "Answer": "reading.answer",
     "Collection": "documents.collection",
+    "Document": "formats.document",
     "Reader": "reading.reader",
     "Source": "training.data",
     "evaluate": "evaluation",

@@ -126,16 +126,17 @@ def judge(collection: Collection, question: Question, min_score: float | None = 
     """Ask ``collection`` one question."""
     answers = collection.ask(question.text, min_score=0)
     threshold = collection.threshold if min_score is None else min_score
-    hits = collection.search(question.text)[:RECALL_DEPTH]
+    hits = collection.search(question.text, RECALL_DEPTH)
     return Result(
         question,
         answer="".join(answer.answer for answer in answers),
         answered=any(answer.score >= threshold for answer in answers),
-        retrieved=any(_answers(hit.passage, question) for hit in hits),
+        retrieved=any(holds_answer(hit.passage, question) for hit in hits),
     )
 
 
-def _answers(passage: Passage, question: Question) -> bool:
+def holds_answer(passage: Passage, question: Question) -> bool:
+    """Say whether ``passage`` has a right answer in it, and is from the right file."""
     found, wanted = (f"/{path}".replace("\\", "/") for path in (passage.source, question.source))
     is_source = not question.source or found.endswith(wanted.replace("/./", "/"))
     return is_source and contains(passage.text, question.answers)

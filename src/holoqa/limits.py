@@ -36,6 +36,12 @@ MAX_TOP_K = 100
 MAX_BATCH_ANSWERS = 100_000
 """The most answers in one HTTP reply."""
 
+MAX_REPLY_BYTES = 50_000_000
+"""The most that the answers in one HTTP reply may take, with their passages."""
+
+MAX_GLOBS_CHARACTERS = 4_000
+"""The most characters in the globs of one HTTP request's filter."""
+
 MAX_TAGGED_CHARACTERS = 100_000
 """The longest text whose tokens are listed over HTTP."""
 
@@ -69,7 +75,7 @@ MAX_TABLE_CELLS = 5_000_000
 MAX_CONVERSION_SECONDS = 900
 """The most time that converting one file may take."""
 
-MAX_CONVERSION_BYTES = 4_000_000_000
+MAX_CONVERSION_BYTES = 3_000_000_000
 """The most memory that converting one file may take."""
 
 MAX_XML_NODES = 2_000_000
@@ -80,3 +86,6 @@ MAX_WORKBOOK_BYTES = 400_000_000
 
 MAX_RTF_BYTES = 200_000_000
 """The largest RTF document, which holds its pictures as text."""
+
+MAX_METADATA_CHARACTERS = 10_000
+"""How much of one document's metadata an index keeps. A whole page or an embedding is more."""

@@ -12,12 +12,13 @@ from holoqa.text.blocks import Block, Kind, field
 
 _MAX_CHARACTERS = 100_000
 _FRONT_MATTER = re.compile(r"(?s)\s*+(---|\+\+\+)[ \t]*+\n(.*?\n)(?:\1|\.\.\.)[ \t]*+(?:\n|\Z)")
+_SEPARATOR = re.compile(r"""(?m)^[\w.-]++( *+[:=] *+["']?)|["']?\n""")
 _SUMMARIES = {"abstract", "description", "excerpt", "subtitle", "summary"}
 # Words in the names of what steers a site generator or a search engine, and is never shown.
 _SETTING = re.compile(
     """(?x)(?<![a-z])(?:alias|canonical|categorie|category|css|cssclass|hide|icon|id|image|keyword
     |lang|layout|menu|meta|nav|og|order|output|pagination|parent|permalink|position|rank|redirect
-    |robot|seo|sidebar|sitemap|slug|sort|tag|template|theme|title|toc|uid|weight)(?:e?s)?(?![a-z])"""
+    |robot|seo|sidebar|sitemap|slug|sort|spell|tag|template|theme|title|toc|uid|weight)(?:e?s)?(?![a-z])"""
 )
 _SETTING_VALUE = re.compile(r"(?i)true|false|null|~|\.{0,2}/\S*|")
 
@@ -30,7 +31,7 @@ class FrontMatter(NamedTuple):
     end: int = 0
 
 
-class _Loader(yaml.BaseLoader):
+class _Loader(yaml.BaseLoader):  # type: ignore[misc]
     """Keeps every value as it is typed, and repeats none by its alias."""
 
     def compose_node(self, parent: Any, index: Any) -> Any:
@@ -52,8 +53,9 @@ def read_front_matter(document: MappedText) -> FrontMatter:
         return FrontMatter()
     title = next((_shown(value) for name, value in values.items() if name.lower() == "title"), "")
     source = document.slice(*match.span(2))
-    around_values = re.finditer(r"""(?m)^[\w.-]+ *[:=] *["']?|["']?\n""", source.text)
-    source = source.edit((*around.span(), "\0") for around in around_values)
+    source = source.edit(
+        (*mark.span(mark.lastindex or 0), "\0") for mark in _SEPARATOR.finditer(source.text)
+    )
     return FrontMatter(title, (*align(_blocks(values), source),), match.end())
 
 

@@ -4,7 +4,13 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from holoqa.formats.conventions import ANSWER_PREFIX, QUESTION_PREFIX, has_label, is_question
+from holoqa.formats.conventions import (
+    ANSWER_PREFIX,
+    CALLOUT,
+    QUESTION_PREFIX,
+    has_label,
+    is_question,
+)
 from holoqa.formats.plain_lines import ITEM, MAX_SHORT_CHARACTERS, MIN_WIDTH, RULE, Line
 from holoqa.text.blocks import Block, Kind
 
@@ -13,7 +19,7 @@ _DIVISION_LEVEL, _CAPITALS_LEVEL, _TITLE_LEVEL, QUESTION_LEVEL = 7, 14, 15, 16
 _MAX_CHARACTERS = 300
 _MAX_TITLE_CHARACTERS, _MAX_TITLE_WORDS, _MAX_UNMARKED_WORDS = 80, 10, 6
 
-_HASHES = re.compile(r"(#{1,6})[ \t]++([^#].*?)(?:[ \t]+#+)?")
+_HASHES = re.compile(r"(#{1,6})\s++([^#].*?)(?:\s++#+)?")
 _NUMBERED = re.compile(r"(\d{1,2}(?:\.\d{1,2}){1,5}|\d{1,2}(?=\.))\.?\s++(?=[^\W\da-z])")
 _DIVISION = re.compile(
     r"(?i:appendix|article|chapter|part|schedule|section) (?:\d+|[IVXL]+|[A-Z])\b(?![.\d]* [a-z])"
@@ -134,6 +140,7 @@ def _title_level(place: Place) -> int:
         not text[0].isupper()
         or has_label(text)
         or _GREETING.match(text)
+        or CALLOUT.fullmatch(text)
         or _SIGN_OFF.fullmatch(text)
     ):
         return 0

@@ -7,10 +7,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from operator import attrgetter
 
-from holoqa.text.blocks import Anchor, Block, Cell
+from holoqa.text.blocks import Anchor, Block, Cell, Kind
 
 _POSITION = attrgetter("position")
-_TOKEN = re.compile(r"\w+|\S")
+_TOKEN = re.compile(r"[^\W_]+|\S")
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,6 +45,14 @@ class MappedText:
         start, end = len(self.text) - len(self.text.lstrip()), len(self.text.rstrip())
         return self if end - start == len(self.text) else self.slice(start, end)
 
+    def closed_anchors(self) -> tuple[Anchor, ...]:
+        """Return the anchors, with one more at the end if the last could not tell where that is."""
+        if not self.anchors:
+            return ()
+        position, start, end, _, _ = self.anchors[-1]
+        is_exact = len(self.text) - position == end - start
+        return self.anchors if is_exact else (*self.anchors, Anchor(len(self.text), end, end))
+
     def shown_as(self, text: str) -> MappedText:
         """Return another text that comes from the same stretch of the source."""
         if not text or not self.text:
@@ -53,7 +61,8 @@ class MappedText:
 
     def edit(self, edits: Iterable[tuple[int, int, str]]) -> MappedText:
         """Replace each ``text[start:end]`` of ``edits``, which are in order, with a new text."""
-        pieces, done = [], 0
+        pieces: list[MappedText] = []
+        done = 0
         for start, end, text in edits:
             pieces += self.slice(done, start), self.slice(start, end).shown_as(text)
             done = end
@@ -90,11 +99,14 @@ def align(blocks: Iterable[Block], source: MappedText) -> Iterator[Block]:
         places[token[0]].append(token.start())
     cursor = 0
     for block in blocks:
-        pieces, done = [], 0
+        pieces: list[MappedText] = []
+        done = 0
         for start, end, key in _keys(block, places):
             found = places[key]
             # What is not ahead is repeated from above, as a merged cell is.
             at = found[min(bisect_left(found, cursor), len(found) - 1)]
+            if at < cursor and pieces and key[0] != "\0":
+                continue  # a word that was added, which would put the text out of order
             piece = source.slice(at, at + end - start)
             if gap := block.text[done:start]:
                 is_same = source.text.startswith(gap, cursor) and cursor + len(gap) == at
@@ -105,12 +117,15 @@ def align(blocks: Iterable[Block], source: MappedText) -> Iterator[Block]:
             near = pieces[-1] if pieces else source.slice(max(cursor - 1, 0), max(cursor, 1))
             end = near.anchors[-1].end
             pieces.append(MappedText(rest, (Anchor(0, end, end),)))
-        yield replace(block, anchors=join(pieces).anchors)
+        yield replace(block, anchors=join(pieces).closed_anchors())
 
 
 def _keys(block: Block, places: dict[str, list[int]]) -> Iterator[tuple[int, int, str]]:
     """Yield each value of a block that is found whole, and the known words of the others."""
-    for _, start, end in block.cells or [Cell("", 0, len(block.text))]:
+    cells = block.cells or (Cell("", 0, len(block.text)),)
+    if block.kind is Kind.FIELD and block.text.startswith(label := cells[0].label):
+        cells = (Cell("", 0, len(label)), *cells)
+    for _, start, end in cells:
         if (whole := f"\0{block.text[start:end]}") in places:
             yield start, end, whole
         else:

@@ -3,14 +3,13 @@
 import math
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 from operator import attrgetter
-from pathlib import PurePath
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from holoqa.text.blocks import Anchor, Block, Kind, Part
+from holoqa.text.blocks import Anchor, Block, Cell, Kind, Part
 from holoqa.text.sentences import Span, iter_sentences
 
 MAX_CHARACTERS = 1500  # about one of the reader's windows
@@ -21,6 +20,7 @@ _HEADING_CHARACTERS = 100
 _ADDED_CHARACTERS = 200  # of a title, heading, caption or label, which many passages repeat
 _FULL_STOP = re.compile(r"""[.!?]["')\]*_\u2019\u201d]*\Z""")
 _UP_TO_LAST = [re.compile(rf"(?s).*\S(?={gap})") for gap in (r"[\r\n]", r"\s")]
+_LABEL = re.compile(r"(?s)[^\s|*:.](?:.*[^\s|*:.])?")
 _VISIBLE = re.compile(r"\S")
 _POSITION, _START, _END = map(attrgetter, ("position", "start", "end"))
 
@@ -41,7 +41,7 @@ class Passage:
     :param segments: The stretches of ``text`` that may hold an answer, in order.
     :param anchors: The way from ``text`` back to the document.
     :param record: The id of a record in a corpus.
-    :param title: The document's own, or else its file's name.
+    :param title: The document's own, if it has one.
     :param section: The headings above it, outermost first.
     :param caption: Its table's caption, its list's lead-in or its term, if that is not in ``text``.
     """
@@ -54,11 +54,14 @@ class Passage:
     title: str
     section: tuple[str, ...]
     caption: str
+    metadata: dict[str, Any] = field(hash=False)
 
     @property
     def source(self) -> str:
-        """The path, with ``#id`` after it for a record."""
-        return self.path if self.record is None else f"{self.path}#{self.record}"
+        """The path, with ``#id`` after it for a record; or the id alone, if there is no file."""
+        if self.record is None:
+            return self.path
+        return f"{self.path}#{self.record}" if self.path else self.record
 
     @property
     def start(self) -> int:
@@ -77,24 +80,21 @@ class Passage:
         last = self.anchors[index - 1]
         if last.page != first.page:
             return first._replace(end=first.start + end - start)
-        if index < len(self.anchors) and self.anchors[index].position == end:
-            return first._replace(end=last.end)
-        stop = last.end if end == len(self.text) else last.start + end - last.position
-        return first._replace(end=min(stop, last.end))
+        return first._replace(end=_end_at(self.text, last, self.anchors[index : index + 1], end))
 
 
 def split_passages(part: Part, path: str = "") -> Iterator[Passage]:
     """Yield passages of at most ``MAX_CHARACTERS``, in order. Every block is in one or more."""
-    title = part.title[:_ADDED_CHARACTERS] or (PurePath(path).stem if part.record is None else "")
+    title = _shortened(part.title)
     cursor = _Cursor(part)
     for group in _groups(part.blocks):
         text, segments, anchors = _join(group.blocks, part, cursor)
-        about = part.record, title, group.section, group.caption
+        about = part.record, title, group.section, group.caption, part.metadata
         if len(text) <= MAX_CHARACTERS:
             yield Passage(path, text, (*segments,), (*anchors,), *about)
         else:
-            for piece in _divide(text, segments, anchors):
-                yield Passage(path, *piece, *about)
+            for piece, own_segments, own_anchors in _divide(text, segments, anchors):
+                yield Passage(path, piece, own_segments, own_anchors, *about)
 
 
 @dataclass(slots=True)
@@ -212,7 +212,7 @@ def _join(
             offset = block.anchors[0].start - blocks[0].anchors[0].start
         else:
             anchors += (a._replace(position=offset + a.position) for a in cursor.anchors(block))
-        for label, start, end in block.cells or [("", 0, len(block.text))]:
+        for label, start, end in _cells(block):
             segments.append(Segment(block.kind, _shortened(label), offset + start, offset + end))
         offset += len(block.text) + len("\n\n")
     if part.source is None or not part.verbatim:
@@ -220,6 +220,13 @@ def _join(
     first, *_ = cursor.anchors(blocks[0])
     end = blocks[-1].anchors[-1].end
     return part.source[first.start : end], segments, [first._replace(end=end)]
+
+
+def _cells(block: Block) -> Iterator[Cell]:
+    """Yield what may hold an answer. A field's label may, since it is shown beside its value."""
+    if block.kind is Kind.FIELD and (label := _LABEL.search(block.text, 0, block.cells[0].start)):
+        yield Cell("", *label.span())
+    yield from block.cells or [Cell("", 0, len(block.text))]
 
 
 def _anchor_at(text: str, anchors: tuple[Anchor, ...], position: int) -> Anchor:
@@ -231,6 +238,13 @@ def _anchor_at(text: str, anchors: tuple[Anchor, ...], position: int) -> Anchor:
     )
 
 
+def _end_at(text: str, anchor: Anchor, following: Sequence[Anchor], position: int) -> int:
+    """Return where a span that stops at ``position``, in ``anchor``'s run, ends in the source."""
+    if position == (following[0].position if following else len(text)):
+        return anchor.end
+    return min(anchor.start + position - anchor.position, anchor.end)
+
+
 def _divide(
     text: str, segments: list[Segment], anchors: list[Anchor]
 ) -> Iterator[tuple[str, tuple[Segment, ...], tuple[Anchor, ...]]]:
@@ -240,8 +254,9 @@ def _divide(
         low = bisect_right(anchors, start, key=_POSITION)
         # Going on from the last piece, so that a long block's lines are counted once.
         previous = _anchor_at(text, (max(previous, anchors[low - 1], key=_POSITION),), start)
-        *own, last = previous, *anchors[low : bisect_left(anchors, end, key=_POSITION)]
-        own.append(last._replace(end=min(last.end, last.start + end - last.position)))
+        high = bisect_left(anchors, end, key=_POSITION)
+        *own, last = previous, *anchors[low:high]
+        own.append(last._replace(end=_end_at(text, last, anchors[high : high + 1], end)))
         inside = slice(
             bisect_right(segments, start, key=_END), bisect_left(segments, end, key=_START)
         )
