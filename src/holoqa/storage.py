@@ -15,7 +15,7 @@ from holoqa.errors import HoloQAError
 
 TERMINATION_SIGNALS = [one for one in signal.Signals if one.name in ("SIGTERM", "SIGHUP")]
 _SCRATCH_PREFIX = ".partial-"
-_scratch_folders: set[Path] = set()
+_scratch_folders: dict[Path, int] = {}  # with their process, since a fork inherits them
 # Names in these folders stand for open descriptors, even when those lead to regular files.
 _DESCRIPTOR_FOLDERS = (Path("/dev"), Path("/dev/fd"), Path("/proc/self/fd"))
 
@@ -63,11 +63,10 @@ def replacing(path: Path) -> Iterator[Path]:
 
 @contextmanager
 def handling_signals(numbers: Iterable[int], handler: Callable[[int, Any], None]) -> Iterator[None]:
-    """Give these signals to ``handler`` in the block, unless the program has its own plans."""
+    """Give these signals to ``handler`` in the block: Ctrl-C always, others if nothing has them."""
     is_main = threading.current_thread() is threading.main_thread()  # which alone gets signals
-    usual = signal.SIG_DFL, signal.default_int_handler
-    taken = [number for number in numbers if is_main and signal.getsignal(number) in usual]
-    previous = {number: signal.signal(number, handler) for number in taken}
+    free = [n for n in numbers if n == signal.SIGINT or signal.getsignal(n) == signal.SIG_DFL]
+    previous = {number: signal.signal(number, handler) for number in free if is_main}
     try:
         yield
     finally:
@@ -103,14 +102,14 @@ def _scratch_folder(parent: Path) -> Iterator[Path]:
             _delete_scratch(other)
     folder = parent / f"{_SCRATCH_PREFIX}{os.urandom(8).hex()}"
     with handling_signals(TERMINATION_SIGNALS, _clean_up_and_die):
-        _scratch_folders.add(folder)
+        _scratch_folders[folder] = os.getpid()
         try:
             with FileLock(f"{folder}.lock"):
                 folder.mkdir(mode=0o700)
                 yield folder
         finally:
             _delete_scratch(folder)
-            _scratch_folders.discard(folder)
+            del _scratch_folders[folder]
 
 
 def _delete_scratch(folder: Path) -> None:
@@ -122,8 +121,9 @@ def _delete_scratch(folder: Path) -> None:
 
 
 def _clean_up_and_die(number: int, _: Any) -> None:
-    for folder in list(_scratch_folders):
-        _delete_scratch(folder)
+    for folder, owner in list(_scratch_folders.items()):
+        if owner == os.getpid():
+            _delete_scratch(folder)
     signal.signal(number, signal.SIG_DFL)
     signal.raise_signal(number)
 
