@@ -335,3 +335,34 @@ def test_a_word_past_the_limit_rejects_only_its_question(save):
     dataset = read_dataset(save(lines(huge, huge | {"id": "y", "context": "a b"})))
     assert [one.id for one in dataset.rejected + dataset.examples] == ["x", "y"]
     assert "word is past the limit" in dataset.rejected[0].reason
+
+
+@pytest.mark.parametrize(
+    ("column", "answer", "cell", "is_unanswerable"),
+    [
+        ("notes", "", "", True),
+        ("notes", " \u200b", "", True),
+        ("answer_start", "", "-1", True),
+        ("answer_start", "", "26", False),
+        ("is_impossible", "", "TRUE", True),
+        ("is_impossible", "", "", False),
+    ],
+)
+def test_a_blank_cell_is_unanswerable_unless_the_row_shows_it_unlabelled(
+    save, column, answer, cell, is_unanswerable
+):
+    rows = [[*CELLS[0], column], [*CELLS[1], ""], ["b", "Who?", CONTEXT, answer, cell]]
+    dataset = read_dataset(save(table(rows)))
+    assert dataset.examples == CLEAN.examples[: 1 + is_unanswerable]
+    assert dataset.unlocated == CLEAN.examples[1 + is_unanswerable :]
+
+
+def test_a_table_whose_answers_are_all_blank_is_unlabelled(save):
+    dataset = read_dataset(save(table([CELLS[0], CELLS[2]])))
+    assert (dataset.labelled, dataset.examples) == (False, CLEAN.examples[1:])
+
+
+def test_mrqas_qid_is_the_id_even_beside_another(save):
+    question = {"id": "from the source", "qid": "q1", "question": "What?"}
+    path = save(lines({"header": {}}, {"id": "c", "context": CONTEXT, "qas": [question]}))
+    assert [example.id for example in read_dataset(path).examples] == ["q1"]

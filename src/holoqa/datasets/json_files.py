@@ -54,6 +54,8 @@ def _record(value: Any, inherited: dict[str, Any], required: str) -> Record:
     if isinstance(value.get("data"), dict) and "question" not in match_names(tuple(value)):
         return _label_studio_record(value)
     record = Record.of(inherited | value, required)
+    if "qid" in value and (inherited or "detected_answers" in value):
+        record.id = value["qid"]  # MRQA scores by this, and keeps the source's own "id" beside it
     if value.get("detected_answers"):
         record.answers = [
             _span(record.context, *_mrqa_bounds(answer))

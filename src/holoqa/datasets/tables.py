@@ -3,6 +3,7 @@
 import ast
 import csv
 import io
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -12,7 +13,9 @@ from holoqa.datasets.json_files import parse_values
 from holoqa.datasets.records import Record, match_names, plain_name
 from holoqa.errors import HoloQAError
 from holoqa.limits import MAX_DECOMPRESSED_BYTES
+from holoqa.text.tokeniser import is_blank
 
+_OFFSET = re.compile(r"\s*[1-9]")  # 0 and -1 are what programs write for no answer
 _SEPARATORS = ",;\t|"
 _N_LINES_SEARCHED = 100
 """How far down the header may be, under titles, notes and empty rows."""
@@ -33,7 +36,24 @@ def table_records(text: str, required: str) -> list[Record]:
     # The default refuses long contexts, and can only be changed for the whole process.
     csv.field_size_limit(max(csv.field_size_limit(), MAX_DECOMPRESSED_BYTES))
     lines = io.StringIO(text, newline="").readlines()
-    header = _find_header(lines, required)
+    records = _rows(lines, _find_header(lines, required))
+    # A blank answer means that there is none, unless the table shows that it was not filled in:
+    # no row has an answer, a column marks the unanswerable ones, or the row has an offset.
+    blanks = [record for record in records if _is_blank(record.answers)]
+    is_template = len(blanks) == len(records)
+    for record in blanks:
+        is_missing = (
+            is_template or record.impossible is not None or _OFFSET.match(record.start or "")
+        )
+        record.answers = None if is_missing else []
+    return records
+
+
+def _is_blank(cell: object) -> bool:
+    return isinstance(cell, str) and is_blank(cell)
+
+
+def _rows(lines: list[str], header: _Header) -> list[Record]:
     body = lines[header.line :]
     rows = [line for line in body if line.strip()]
     if header.separator != "\t" or any(row.count("\t") != len(header.names) - 1 for row in rows):
