@@ -6,7 +6,7 @@ import pytest
 import torch
 from torch.utils.flop_counter import FlopCounterMode
 
-from holoqa import Reader
+from holoqa import Reader, evaluate
 from holoqa.datasets.metrics import score
 from holoqa.nn.networks import build_network
 from holoqa.paper.experiments import arm_task, choose_runs
@@ -55,15 +55,19 @@ def test_a_tiny_reproduction(reproduce, toy_examples, tmp_path):
     assert (out / "report.html").read_text(encoding="utf-8").count("<img") == 4
     for part in ("ablations", "sentences"):
         assert list(results[part]["systems"]) == list(VARIANTS[part])
+    logs = results.pop("curves")
     assert all(part["used"]["vectors"] == bundled_vectors().name for part in results.values())
     assert list(results["timing"]["steps"]["float32"]) == list(VARIANTS["arms"])
 
     (paper,) = results["arms"]["systems"]["paper"]["runs"]
     assert (paper["input_width"], paper["parameters"]) == (604, 4_045_245)
-    assert "seconds" not in paper["curve"][0]
+    (epoch,) = map(json.loads, (out / "short/paper.jsonl").read_text().splitlines())
+    assert (list(epoch), epoch["epoch"]) == (["epoch", "loss", "f1", "exact_match"], 1)
+    assert (list(logs), logs["paper"]) == (["baseline", "paper"], [[epoch]])
     predictions = json.loads((out / "short/scores/arms/paper-1013.json").read_text())["predictions"]
     assert paper["f1"] == pytest.approx(score(toy_examples, predictions).f1)
-    Reader.load(out / "short/paper-1013")
+    reader = Reader.load(out / "short/paper-1013")
+    assert paper["f1"] == pytest.approx(evaluate(toy_examples, reader=reader).f1)
 
     again = reproduce(*options)
     assert "Running" not in again.stderr

@@ -8,6 +8,7 @@ import click
 from holoqa.cli import options
 from holoqa.cli.inputs import labelled_examples, warn
 from holoqa.cli.output import spare_inputs
+from holoqa.errors import needs_extra
 
 
 @click.command()
@@ -91,8 +92,9 @@ def reproduce(
     device: str | None,
 ) -> None:
     """Run the paper's experiments, going on from whatever DIR holds, and print the tables."""
+    with needs_extra("train"):
+        from holoqa.paper.experiments import choose_runs, complete
     from holoqa.datasets.downloads import download
-    from holoqa.paper.experiments import choose_runs, complete
     from holoqa.paper.report import write_report
     from holoqa.paper.study import Study, closest_annotator, closest_vectors, lower_cased
     from holoqa.text.annotators import load_annotator

@@ -1,20 +1,23 @@
 """The experiments that train a reader, and the choice of which runs to do."""
 
-from collections.abc import Iterable, Sequence
+import math
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict
+from itertools import groupby
+from pathlib import Path
+from statistics import fmean
+from tempfile import TemporaryDirectory
 
 from holoqa.errors import HoloQAError
-from holoqa.nn.networks import DocumentReader, Network, build_network
+from holoqa.nn.networks import DocumentReader, Network, stored_network
 from holoqa.paper import sentences, timing
 from holoqa.paper.lexicon import SLOTS
-from holoqa.paper.records import FIRST_SEED, VARIANTS, Ledger, Record, Run, Task
+from holoqa.paper.records import FIRST_SEED, VARIANTS, Ledger, Record, Run, Task, write_log
 from holoqa.paper.study import Study
-from holoqa.progress import track
+from holoqa.training import checkpoint
+from holoqa.training.checkpoint import Checkpoint
 from holoqa.training.distributed import flushing_denormals
-from holoqa.training.job import Job, train
 from holoqa.training.presets import PRESETS, Preset
-from holoqa.training.sampler import BatchSampler
-from holoqa.training.trainer import Trainer
 
 _N_SEEDS = {"arms": 1, "ablations": 2, "sentences": 2}
 
@@ -88,28 +91,40 @@ def count_parameters(network: Network) -> int:
 
 
 def _train_arm(study: Study, run: Run, preset: Preset) -> Record:
-    job, folder = Job(preset, study.annotator, study.vectors), study.folder / run.label
-    state = train(job, study.examples, folder, resume=True, device=str(study.hardware.device))
-    network = build_network(preset.architecture, study.annotator.labels, study.vectors)
-    network.load_state_dict(state.best)
+    folder = study.folder / run.label
+    try:
+        reader = study.train(
+            preset, study.examples, folder, monitor=study.dev_examples, resume=True
+        )
+    finally:
+        if (folder / checkpoint.FILE_NAME).exists():
+            state = Checkpoint.load(folder)
+            write_log(study.folder, run, _by_epoch(state.history))
+    network = stored_network(reader.model)
     assert isinstance(network, DocumentReader)
     details = {
         "hardware": str(study.hardware),
         "input_width": network.input_width,
         "parameters": count_parameters(network),
         "best_epoch": state.best_record["epoch"],
-        # The seconds in a run's log depend on what else the machine was doing.
-        "curve": [
-            {name: value for name, value in record.items() if name != "seconds"}
-            for record in state.history
-        ],
         "vocabulary": {
             "words": len(study.distinct_tokens(())),
             "triples": len(study.distinct_tokens(SLOTS)),
             "with_dep": len(study.distinct_tokens((*SLOTS, "dep"))),
         },
     }
-    return study.read_dev(network, preset) | {"details": details}
+    return study.read_dev(reader) | {"details": details}
+
+
+def _by_epoch(history: list[Record]) -> Iterator[Record]:
+    """Yield the mean loss and the last dev scores of each epoch."""
+    for _, group in groupby(history[1:], key=lambda record: math.ceil(record["epoch"])):
+        *_, last = records = list(group)
+        yield {
+            "epoch": last["epoch"],
+            "loss": fmean(record["loss"] for record in records),
+            **{name: last.get(f"monitor_{name}") for name in ("f1", "exact_match")},
+        }
 
 
 def ablation_task(study: Study, run: Run) -> Task:
@@ -123,18 +138,15 @@ def ablation_task(study: Study, run: Run) -> Task:
 
 
 def _train_ablation(study: Study, preset: Preset) -> Record:
-    job = Job(preset, study.annotator, study.vectors)
-    network = job.network(study.training)
-    sampler = BatchSampler(study.training, study.vectors, preset)
-    trainer = Trainer(network, job.losses(), sampler, preset.schedule, study.hardware)
-    for step in track(range(trainer.n_steps), "Training"):
-        trainer.step(sampler.batch(step), step)
+    with TemporaryDirectory(dir=study.folder, prefix=".") as folder:
+        reader = study.train(preset, study.training.examples, Path(folder), validation=())
+        network = stored_network(reader.model)
     details = {
         "hardware": str(study.hardware),
         "input_width": network.tokens.dim + network.tokens.extra_width,
         "parameters": count_parameters(network),
     }
-    return study.read_dev(network, preset) | {"details": details}
+    return study.read_dev(reader) | {"details": details}
 
 
 _TASKS = {

@@ -96,16 +96,14 @@ def recovery(result: Record, parts: Mapping[str, str]) -> Figure:
     return figure
 
 
-def curves(systems: Record) -> Figure:
-    """Held-out F1 and training loss, leaving out the untrained network."""
+def curves(logs: Mapping[str, Sequence[Sequence[Record]]]) -> Figure:
+    """Dev F1 and training loss by epoch, from each arm's logs."""
     figure, panels = _panels(2, 3.2)
-    for axes, key, title in zip(
-        panels, ("f1", "loss"), ("Held-out F1", "Training loss"), strict=True
-    ):
-        for name, system in systems.items():
-            for index, run in enumerate(system["runs"]):
-                points = np.array([(record["epoch"], record[key]) for record in run["curve"][1:]])
-                axes.plot(*points.T, ".-", color=_ARM_COLOURS[name], label=None if index else name)
+    for axes, key, title in zip(panels, ("f1", "loss"), ("Dev F1", "Training loss"), strict=True):
+        for name, runs in logs.items():
+            for index, log in enumerate(runs):
+                x, y = (np.array([one.get(k) for one in log], float) for k in ("epoch", key))
+                axes.plot(x, y, ".-", color=_ARM_COLOURS[name], label=None if index else name)
         axes.set(xlabel="Epoch", ylabel=title)
     panels[0].legend()
     return figure

@@ -1,7 +1,7 @@
 """The runs of a reproduction, and their records, which any number of processes may add to."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -135,6 +135,26 @@ class Ledger:
                             f"{self._folder / f'{other}.json'} was run with other settings: "
                             f"{name} was {then} and is now {now}; choose another --out"
                         )
+
+
+def write_log(folder: Path, run: Run, epochs: Iterable[Record]) -> None:
+    """Write an arm's epochs as ``ARM.jsonl``, or for a later seed as ``ARM-SEED.jsonl``."""
+    name = run.name if run.seed == FIRST_SEED else run.label
+    with replacing(folder / f"{name}.jsonl") as temporary:
+        temporary.write_text("".join(json.dumps(epoch) + "\n" for epoch in epochs))
+
+
+def read_logs(folder: Path) -> dict[str, list[list[Record]]]:
+    """Return the logs in a budget's folder, finished or not: for each arm, one for each seed."""
+    logs: dict[str, list[list[Record]]] = {}
+    for arm in VARIANTS["arms"]:
+        for path in sorted([*folder.glob(f"{arm}.jsonl"), *folder.glob(f"{arm}-[0-9]*.jsonl")]):
+            try:
+                epochs = [dict(json.loads(line)) for line in path.read_bytes().splitlines()]
+            except (OSError, ValueError, TypeError) as error:
+                raise HoloQAError(f"{path} is damaged: {error}") from error
+            logs.setdefault(arm, []).append(epochs)
+    return logs
 
 
 def write_record(path: Path, record: Record, indent: int | None = None) -> None:

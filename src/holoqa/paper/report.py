@@ -29,7 +29,8 @@ class Report:
 
     def markdown(self, group: str) -> str:
         """Return the tables of the analysis or of one budget."""
-        return "\n\n".join(section.markdown() for section in self.sections.get(group, []))
+        sections = self.sections.get(group, [])
+        return "\n\n".join(section.markdown() for section in sections if section.tables)
 
 
 def write_report(folder: Path) -> Report:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from holoqa.errors import needs_extra
-from holoqa.paper.records import BUDGETS, VARIANTS, Ledger, Record, read_record
+from holoqa.paper.records import BUDGETS, VARIANTS, Ledger, Record, read_logs, read_record
 
 with needs_extra("report"):
     from scipy import stats
@@ -27,6 +27,8 @@ def gather(folder: Path) -> Record:
         parts = {part: compare(part, runs) for part in VARIANTS if (runs := ledger.finished(part))}
         for timing in ledger.finished("timing"):
             parts["timing"] = {"used": timing["shared"], **timing["details"]}
+        if logs := read_logs(folder / budget):
+            parts["curves"] = logs
         if parts:
             results[budget] = parts
     return results

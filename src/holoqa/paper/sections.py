@@ -163,7 +163,13 @@ def _recovery(result: Record, used: Record) -> Section:
 
 def experiment_sections(budget: str, parts: Record) -> list[Section]:
     """Lay out the finished parts of one budget."""
-    layouts = {"arms": _arms, "ablations": _ablations, "sentences": _sentences, "timing": _timing}
+    layouts = {
+        "arms": _arms,
+        "ablations": _ablations,
+        "sentences": _sentences,
+        "timing": _timing,
+        "curves": _curves,
+    }
     return [layouts[part](result, f"{budget} budget") for part, result in parts.items()]
 
 
@@ -193,8 +199,12 @@ def _arms(result: Record, budget: str) -> Section:
         ],
     )
     tables = [table, _differences(result, ["f1", "exact_match"]), sizes, vocabulary]
-    curves = Plot("Learning curves, one line for each seed.", partial(figures.curves, systems))
-    return Section(f"Table 1, {budget}", result["used"], tables, [curves, *_plots(result, "f1")])
+    return Section(f"Table 1, {budget}", result["used"], tables, _plots(result, "f1"))
+
+
+def _curves(logs: Record, budget: str) -> Section:
+    plot = Plot("One line for each seed.", partial(figures.curves, logs))
+    return Section(f"Learning curves, {budget}", {"logs": ", ".join(logs)}, [], [plot])
 
 
 def _ablations(result: Record, budget: str) -> Section:

@@ -7,22 +7,24 @@ from dataclasses import dataclass
 from functools import cached_property
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
+import holoqa
 from holoqa.arrays import Ints
 from holoqa.datasets.downloads import SOURCES
 from holoqa.datasets.examples import Example
 from holoqa.datasets.holdout import hold_out
-from holoqa.datasets.metrics import exact_match, f1
+from holoqa.datasets.metrics import score
 from holoqa.errors import HoloQAError
-from holoqa.nn.networks import Network
 from holoqa.paper.records import Record
-from holoqa.reading.calibration import Calibration
+from holoqa.progress import track
+from holoqa.reading.predicting import predict
+from holoqa.reading.reader import Reader
 from holoqa.storage import cache_folder
 from holoqa.text.annotators import NAME as BUILTIN
 from holoqa.text.tokens import Annotator, slot_columns
-from holoqa.training.calibration import Validator
 from holoqa.training.data import PreparedDataset, prepare
 from holoqa.training.distributed import Hardware
 from holoqa.training.presets import Preset
@@ -53,6 +55,8 @@ class Study:
     def __post_init__(self) -> None:
         if self.epochs is not None and not 0 < self.epochs < math.inf:
             raise HoloQAError(f"epochs must be above 0, not {self.epochs}")
+        if not hold_out(self.examples)[1]:
+            raise HoloQAError("there are too few training questions to hold some out")
         for example in (*self.examples, *self.dev_examples):
             if not example.references:
                 raise HoloQAError(f"question {example.id} has no answer, which DrQA cannot give")
@@ -102,16 +106,27 @@ class Study:
         codes = np.ravel_multi_index(columns, [int(column.max()) + 1 for column in columns])
         return np.unique(codes, return_index=True)[1]
 
-    def read_dev(self, network: Network, preset: Preset) -> Record:
-        """Return a reader's predictions for the dev questions, and its scores on each."""
-        validator = Validator(self.dev, self.vectors, preset, self.hardware)
-        answers = validator.answers(network.to(self.hardware.device), Calibration())
-        pairs = [
-            (answers[example.id], [reference.text for reference in example.references])
-            for example in self.dev_examples
-        ]
+    def train(
+        self, preset: Preset, examples: Sequence[Example], out: Path, **options: Any
+    ) -> Reader:
+        """Train a reader with this study's annotator, vectors and device."""
+        return holoqa.train(
+            examples,
+            out,
+            preset=preset,
+            annotator=self.annotator,
+            vectors=self.vectors,
+            device=str(self.hardware.device),
+            **options,
+        )
+
+    def read_dev(self, reader: Reader) -> Record:
+        """Return the dev predictions, and the scores on each that ``holoqa.evaluate`` averages."""
+        found = predict(reader, self.dev_examples, min_score=0)
+        answers = dict(track(found, "Answering", len(self.dev_examples)))
+        each = [score([example], answers) for example in self.dev_examples]
         scores = {
-            metric.__name__: [metric(*pair) for pair in pairs] for metric in (f1, exact_match)
+            name: [getattr(one, name) / 100 for one in each] for name in ("f1", "exact_match")
         }
         return {"predictions": answers, "scores": scores}
 
