@@ -6,15 +6,13 @@ from tempfile import TemporaryDirectory
 
 import typer
 
-from holoqa import Reader
+import holoqa
 from holoqa.datasets.files import read_dataset
 from holoqa.datasets.holdout import hold_out
-from holoqa.datasets.metrics import score
-from holoqa.reading.predicting import predict
 from holoqa.text.annotators import load_annotator
 from holoqa.training.data import prepare
 from holoqa.training.distributed import Hardware, flushing_denormals
-from holoqa.training.job import Job, train
+from holoqa.training.job import Job
 from holoqa.training.presets import PRESETS
 from holoqa.training.sampler import BatchSampler
 from holoqa.training.trainer import Trainer
@@ -42,14 +40,11 @@ def main(data: Path, dev: Path, epochs: float = 2.3) -> None:
     one_epoch = (time.perf_counter() - began) * n_steps / N_BASELINE_STEPS
     print(f"An epoch of the baseline takes {one_epoch:.0f} s, going by {N_BASELINE_STEPS} steps.")
 
-    preset = PRESETS["default"].with_schedule(epochs=epochs)
-    job = Job(preset, annotator, vectors)
     with TemporaryDirectory() as folder:
         began = time.perf_counter()
-        train(job, examples, Path(folder), validation=validation)
+        reader = holoqa.train(examples, folder, validation=validation, epochs=epochs)
         seconds = time.perf_counter() - began
-        questions = read_dataset(dev).examples
-        f1 = score(questions, dict(predict(Reader.load(folder), questions, 0))).f1
+    f1 = holoqa.evaluate(dev, reader=reader).f1
     print(f"{epochs} epochs of the default take {seconds:.0f} s in all, and score {f1:.2f} F1.")
 
 

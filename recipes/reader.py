@@ -5,10 +5,8 @@ from pathlib import Path
 import typer
 from questions import choose_questions, on_unrelated_sentences
 
-from holoqa.text.annotators import load_annotator
-from holoqa.training.job import Job, train
+import holoqa
 from holoqa.training.presets import PRESETS
-from holoqa.vectors.table import bundled_vectors
 
 RELEASE = (
     PRESETS["default"]
@@ -23,8 +21,7 @@ def main(squad: Path, squad_dev: Path, natural_questions: Path, teacher: Path, o
     """Train into OUT, or go on there. TEACHER is the folder that teacher.py filled."""
     examples, validation = choose_questions(squad, squad_dev, natural_questions)
     validation += on_unrelated_sentences(validation)
-    job = Job(RELEASE, load_annotator(), bundled_vectors(), teacher=teacher)
-    train(job, examples, out, validation=validation, resume=True)
+    holoqa.train(examples, out, preset=RELEASE, teacher=teacher, validation=validation, resume=True)
 
 
 if __name__ == "__main__":

@@ -4,22 +4,19 @@ import os
 import random
 import warnings
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
 import torch
 import typer
-from numpy.lib.format import open_memmap
 from questions import choose_questions
 from transformers import AutoModelForQuestionAnswering, AutoTokenizer
 
 from holoqa.datasets.examples import Example
-from holoqa.progress import track
 from holoqa.runtime import Graph
 from holoqa.storage import replacing
 from holoqa.text.tokeniser import tokenise
-from holoqa.training.distillation import STATE_SCALE
+from holoqa.training.distillation import STATE_SCALE, cache_teacher_outputs
 
 NAME = "deepset/tinyroberta-squad2"
 LAYERS, N_COMPONENTS = (2, 3, 4, 5), 96
@@ -39,17 +36,27 @@ class Teacher:
         self._tokenizer = AutoTokenizer.from_pretrained(NAME).backend_tokenizer
         self._tokenizer.enable_truncation(MAX_PIECES, strategy="only_second")
 
+        # Fitted once, so that questions added later get states in the same space.
+        path = folder / "projection.npz"
+        if not path.exists():
+            with replacing(path) as temporary:
+                np.savez(temporary, *self._fit_projection(sample))
+        self._components, self._trends = np.load(path).values()
+
+    def _fit_projection(self, sample: Sequence[Example]) -> tuple[np.ndarray, np.ndarray]:
+        """Return each layer's whitened principal components, and their trend over positions."""
         _, states, positions = zip(*map(self._read, sample), strict=True)
         waves = WAVES[np.concatenate(positions)]
-        self._components, self._trends = [], []
+        components, trends = [], []
         for layer in np.concatenate(states, axis=1):
             trend = np.linalg.lstsq(waves, layer, rcond=1e-3)[0]
             layer -= waves @ trend
             spread = layer.std(axis=0)
             variances, axes = np.linalg.eigh(np.cov(layer / spread, rowvar=False))
             whitening = (axes / np.sqrt(variances.clip(1e-9)))[:, ::-1][:, :N_COMPONENTS]
-            self._components.append((whitening / spread[:, None]).astype("f"))
-            self._trends.append(WAVES @ trend @ self._components[-1])
+            components.append((whitening / spread[:, None]).astype("f"))
+            trends.append(WAVES @ trend @ components[-1])
+        return np.array(components), np.array(trends)
 
     def label(self, example: Example) -> tuple[np.ndarray, np.ndarray]:
         """Return logits, ``(n_tokens, 2)``, and states, ``(n_tokens, n_layers, n_components)``."""
@@ -58,7 +65,7 @@ class Teacher:
             layer @ components - trend[positions]
             for layer, components, trend in zip(states, self._components, self._trends, strict=True)
         ]
-        return logits, np.rint(np.stack(reduced, axis=1) * STATE_SCALE).clip(-127, 127)
+        return logits, np.rint(np.stack(reduced, axis=1) * STATE_SCALE).clip(-127, 127).astype("i1")
 
     def _read(self, example: Example) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Return the logits, layers and position of the question's tokens, then the context's."""
@@ -78,30 +85,11 @@ class Teacher:
 
 
 def main(squad: Path, squad_dev: Path, natural_questions: Path, folder: Path) -> None:
-    """Label the reader's training questions into FOLDER, going on from where a run stopped."""
+    """Label those of the reader's training questions that FOLDER lacks."""
     examples, _ = choose_questions(squad, squad_dev, natural_questions)
     folder.mkdir(parents=True, exist_ok=True)
-    lengths = [[len(tokenise(text)[0]) for text in (one.question, one.context)] for one in examples]
-    bounds = np.cumsum([0, *map(sum, lengths)]).tolist()
-
-    def stored(name: str, dtype: type, *shape: int) -> np.ndarray:
-        path = folder / f"{name}.npy"
-        return open_memmap(path, "r+" if path.exists() else "w+", dtype, shape)
-
-    logits = stored("logits", np.float16, bounds[-1], 2)
-    states = stored("states", np.int8, bounds[-1], len(LAYERS), N_COMPONENTS)
-    done = stored("done", bool, len(examples))
     teacher = Teacher(folder, random.Random(0).sample(examples, min(300, len(examples))))
-
-    def label(row: int) -> None:
-        tokens = slice(*bounds[row : row + 2])
-        logits[tokens], states[tokens] = teacher.label(examples[row])
-        done[row] = True
-
-    with ThreadPoolExecutor(os.process_cpu_count()) as pool:
-        rows = np.flatnonzero(~done)
-        list(track(pool.map(label, rows), "Labelling", len(rows)))
-    np.save(folder / "lengths.npy", lengths)  # last, since training takes it to mean "finished"
+    cache_teacher_outputs(folder, examples, teacher.label, os.process_cpu_count())
 
 
 def _export(path: Path) -> None:
