@@ -7,7 +7,10 @@ from pathlib import Path
 
 import pytest
 import torch
+from safetensors import safe_open
+from safetensors.torch import load_file, save_file
 
+import holoqa
 from holoqa import HoloQAError, Reader
 from holoqa.nn.networks import stored_network
 from holoqa.reading.batch import Batch
@@ -17,16 +20,15 @@ from holoqa.training.job import Job, train
 from holoqa.training.presets import PRESETS
 from holoqa.vectors.table import bundled_vectors
 
-# What each release was told; all else was its default.
-NARROW = PRESETS["default"].with_network(width=16, slots=("shape",))
-GIVEN = {
-    "format-1": NARROW.with_schedule(epochs=12, batch_size=8, rate=0.01),
-    "format-2": NARROW.with_schedule(epochs=25, batch_size=8),
+# How each release's run was to end: its network, dropout, rate and number of steps.
+ENDS = {
+    "format-1": ("fusion", 0.1, 0.01, 132),
+    "format-2": ("coattention", 0.1, 0.003, 275),
+    "format-3": ("coattention", 0.05, 0.005, 250),
 }
-ENDS = {"format-1": ("fusion", 132), "format-2": ("coattention", 275)}
 
 
-@pytest.fixture(params=GIVEN)
+@pytest.fixture(params=ENDS)
 def release(request):
     return Path(__file__).parent / request.param
 
@@ -56,50 +58,53 @@ def test_a_model_can_be_fine_tuned(release, toy_file, tmp_path, run_holoqa):
     assert "F1 was 100.00 before" in result.stdout
 
 
-@pytest.mark.parametrize("saved_again", [False, True])
-def test_an_unfinished_run_goes_on_with_the_defaults_of_its_day(
-    release, saved_again, toy_examples, tmp_path
-):
+def rewritten(release, folder, tensors=(), **settings):
+    """Copy a release's run, in its own format, with other settings or more tensors."""
+    source = release / "run/checkpoint.safetensors"
+    with safe_open(source, "pt") as file:
+        metadata = file.metadata()
+    run = json.loads(metadata["run"])
+    run["settings"] |= settings
+    metadata["run"] = json.dumps(run)
+    save_file(load_file(source) | dict(tensors), folder / source.name, metadata)
+
+
+def test_an_unfinished_run_goes_on_with_its_own_settings(release, toy_file, tmp_path, run_holoqa):
     folder = shutil.copytree(release / "run", tmp_path / "run")
-    before, preset = Checkpoint.load(folder), GIVEN[release.name]
-    if saved_again:
-        before.save(folder)
-    job = Job(preset, load_annotator(), bundled_vectors())
-    with pytest.raises(HoloQAError, match="width was 16"):
-        train(replace(job, preset=preset.with_network(width=32)), toy_examples, folder, resume=True)
-    after = train(job, toy_examples, folder, resume=True, device="cpu")
-    assert (Reader.load(folder).model.config.architecture.network, after.step) == ENDS[release.name]
+    before, command = Checkpoint.load(folder), ("train", toy_file, "--out", folder, "--resume")
+    assert "is now 0.0018" in run_holoqa(*command, "--rate", 0.0018).stderr  # today's default
+    assert "network was" in run_holoqa(*command, "--preset", "paper").stderr
+    assert run_holoqa(*command).returncode == 0
+    after, built = Checkpoint.load(folder), Reader.load(folder).model.config.architecture
+    assert (built.network, built.dropout, after.settings["rate"], after.step) == ENDS[release.name]
     assert after.history[: len(before.history)] == before.history
     assert after.history[-1]["loss"] < 2 * before.history[-1]["loss"]
 
 
-def test_an_unfinished_fine_tuning_outlives_its_bundled_model(
-    release, reader, toy_examples, tmp_path
-):
-    state = Checkpoint.load(release / "run")
-    state.settings |= {"starting model": 3067571920, "dropout": 0.15}
-    state.save(tmp_path)
-    preset = GIVEN[release.name].with_network(width=reader.model.config.architecture.width)
-    job = replace(Job.fine_tuning(reader.model), preset=preset)
-    assert train(job, toy_examples, tmp_path, resume=True, device="cpu").history[-1]["f1"] == 100
-    config = Reader.load(tmp_path).model.config
-    assert (config.annotator, config.mends_typos) == ("builtin", False)
+def test_the_script_that_began_a_run_resumes_it(toy_examples, tmp_path):
+    rewritten(Path(__file__).parent / "format-1", tmp_path)
+    preset = PRESETS["default"].with_network(width=16, slots=("shape",))
+    preset = preset.with_schedule(epochs=12, batch_size=8, rate=0.01)
+    job = Job(preset, load_annotator(), bundled_vectors())
+    with pytest.raises(HoloQAError, match="dropout was 0.1"):
+        given = replace(preset.with_network(network="fusion"), window=99)
+        train(replace(job, preset=given), toy_examples, tmp_path, resume=True)
+    assert train(job, toy_examples, tmp_path, resume=True).step == 132
 
 
-def test_another_models_fine_tuning_is_not_taken_for_the_bundled_ones(
-    release, reader, toy_examples, tmp_path
-):
-    state = Checkpoint.load(release / "run")
-    state.settings["starting model"] = 1
-    state.save(tmp_path)
-    job = Job(GIVEN[release.name], load_annotator(), bundled_vectors(), reader.model)
-    with pytest.raises(HoloQAError, match="starting model was 1"):
-        train(job, toy_examples, tmp_path, resume=True)
+def test_the_migration_fills_in_what_a_checkpoint_lacks(release, tmp_path):
+    taught = {"optimiser:imitation.maps.0.bias": torch.ones(1)}
+    rewritten(release, tmp_path, taught, **{"starting model": 660693383})
+    state = Checkpoint.load(tmp_path)
+    assert state.inputs == {"annotator": "builtin", "base": "bundled"}
+    assert state.settings["teacher"] is None
+    assert "losses.hidden_states.maps.0.bias" in state.optimiser
 
 
-def test_a_new_run_is_not_given_former_defaults(toy_examples, tmp_path):
-    preset = NARROW.with_schedule(epochs=1)
-    job = Job(preset.with_schedule(rate=0.003), load_annotator(), bundled_vectors())
-    train(job, toy_examples, tmp_path, device="cpu")
-    with pytest.raises(HoloQAError, match=r"rate was 0\.003"):
-        train(replace(job, preset=preset), toy_examples, tmp_path, resume=True)
+def test_an_unfinished_fine_tuning_outlives_its_bundled_model(release, toy_examples, tmp_path):
+    rewritten(release, tmp_path, **{"starting model": 1})
+    with pytest.raises(HoloQAError, match="the base model has"):
+        holoqa.train(toy_examples, tmp_path, base="bundled", resume=True)
+    rewritten(release, tmp_path, **{"starting model": 3067571920})
+    reader = holoqa.train(toy_examples, tmp_path, base="bundled", resume=True)
+    assert holoqa.evaluate(toy_examples, reader=reader).f1 > 90

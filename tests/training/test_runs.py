@@ -13,10 +13,8 @@ import pytest
 import torch
 from safetensors.torch import load_file
 
-from holoqa import HoloQAError, Reader
+from holoqa import HoloQAError, Reader, evaluate
 from holoqa.datasets.examples import Example, Reference
-from holoqa.datasets.metrics import score
-from holoqa.reading.predicting import predict
 from holoqa.training.checkpoint import Checkpoint, lock_folder
 from holoqa.training.job import Job, train
 from holoqa.training.presets import PRESETS
@@ -43,7 +41,7 @@ def at_step(monkeypatch, step, action):
 
 
 def f1_of(folder, examples, min_score=0):
-    return score(examples, dict(predict(Reader.load(folder), examples, min_score))).f1
+    return evaluate(examples, reader=Reader.load(folder), min_score=min_score).f1
 
 
 @pytest.mark.parametrize("device", ["cpu", "cuda"])
