@@ -86,7 +86,7 @@ def test_the_script_that_began_a_run_resumes_it(toy_examples, tmp_path):
     preset = PRESETS["default"].with_network(width=16, slots=("shape",))
     preset = preset.with_schedule(epochs=12, batch_size=8, rate=0.01)
     job = Job(preset, load_annotator(), bundled_vectors())
-    with pytest.raises(HoloQAError, match="dropout was 0.1"):
+    with pytest.raises(HoloQAError, match=r"dropout was 0\.1"):
         given = replace(preset.with_network(network="fusion"), window=99)
         train(replace(job, preset=given), toy_examples, tmp_path, resume=True)
     assert train(job, toy_examples, tmp_path, resume=True).step == 132

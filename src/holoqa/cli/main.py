@@ -66,7 +66,8 @@ def main() -> None:
     """Run a command; bad input exits with status 2 and one line."""
     # Imports make many objects and no garbage; searching them is a tenth of a short command.
     gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
+    # Triton, which torch may load, would report each object that is left uncollected as a leak.
+    atexit.register(lambda: "torch" in sys.modules or gc.freeze())
     warnings.formatwarning = lambda message, *_, **__: f"holoqa: {printable(str(message))}\n"
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")

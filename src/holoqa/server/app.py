@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from importlib import metadata
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,6 @@ from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 from starlette.routing import Route
 
-from holoqa import __version__
 from holoqa.errors import HoloQAError
 from holoqa.server import replies, schemas
 from holoqa.server.guard import Guard, Hosts
@@ -44,7 +44,7 @@ def create_app(service: Service, hosts: Hosts) -> FastAPI:
     app = FastAPI(
         title="holoqa",
         summary="Extractive question answering",
-        version=__version__,
+        version=metadata.version("holoqa"),
         docs_url=None,  # both viewers load their scripts from another site
         redoc_url=None,
         redirect_slashes=False,

@@ -13,6 +13,7 @@ from typing import Any, Self
 import psutil
 import torch
 from torch import distributed, nn
+from torch.distributed import PrefixStore, rendezvous  # type: ignore[attr-defined]
 
 from holoqa.errors import HoloQAError
 from holoqa.progress import notify
@@ -136,8 +137,8 @@ SINGLE_PROCESS = ProcessGroup()
 
 
 def _init_process_group(device: torch.device) -> None:
-    store, rank, size = next(distributed.rendezvous("env://"))
-    store = distributed.PrefixStore(os.environ.get("TORCHELASTIC_RESTART_COUNT", ""), store)
+    store, rank, size = next(rendezvous("env://"))
+    store = PrefixStore(os.environ.get("TORCHELASTIC_RESTART_COUNT", ""), store)
     # Gloo listens where the host's name points, often at loopback, which no other host can reach.
     # Rank 0 may find its own name there too, so the last rank says where rank 0 really is.
     master = os.environ["MASTER_ADDR"], int(os.environ["MASTER_PORT"])
