@@ -106,9 +106,10 @@ def test_a_private_file_stays_private(tmp_path):
 def half_written(path):
     """Another process, stuck in the middle of writing ``path``."""
     script = (
-        "import pathlib, sys, holoqa.storage\n"
+        "import pathlib, select, sys, holoqa.storage\n"
         "with holoqa.storage.replacing(pathlib.Path(sys.argv[1])) as out:\n"
-        "    out.write_text('half'); print(flush=True); sys.stdin.read()"
+        "    out.write_text('half'); print(flush=True)\n"
+        "    while not select.select([sys.stdin], [], [], 0.05)[0]: pass"
     )
     with subprocess.Popen([sys.executable, "-c", script, path], stdin=PIPE, stdout=PIPE) as writer:
         writer.stdout.readline()
