@@ -33,7 +33,7 @@ def workspace(tmp_path, monkeypatch, toy_file):
 
 @pages_with("python")
 def test_python_examples_run(page, workspace, toy_file):
-    for name in ("test.jsonl", "more.jsonl"):
+    for name in ("train.jsonl", "test.jsonl", "more.jsonl"):
         shutil.copy(toy_file, name)
     exec(compile("\n".join(blocks(page, "python")), page, "exec"), {"__name__": "example"})
 
