@@ -97,7 +97,7 @@ def test_the_migration_fills_in_what_a_checkpoint_lacks(release, tmp_path):
     rewritten(release, tmp_path, taught, **{"starting model": 660693383})
     state = Checkpoint.load(tmp_path)
     assert state.inputs == {"annotator": "builtin", "base": "bundled"}
-    assert state.settings["teacher"] is None
+    assert (state.settings["teacher"], state.settings["unanswerable weight"]) == (None, 1)
     assert "losses.hidden_states.maps.0.bias" in state.optimiser
 
 

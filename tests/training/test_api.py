@@ -1,5 +1,6 @@
 import importlib.metadata
 import os
+import random
 import signal
 import subprocess
 import sys
@@ -13,7 +14,7 @@ from torch import nn
 import holoqa
 from holoqa import HoloQAError, Source
 from holoqa.datasets.examples import Reference
-from holoqa.datasets.files import write_examples
+from holoqa.datasets.files import read_dataset, write_examples
 from holoqa.training.checkpoint import Checkpoint
 from holoqa.training.distributed import Hardware
 from holoqa.training.presets import Schedule
@@ -133,3 +134,17 @@ def test_a_transformer_trains_in_the_same_loop(tmp_path):
     trainer.fit(validate, Checkpoint({}), tmp_path)
     history = Checkpoint.load(tmp_path).history
     assert history[0]["f1"] < 50 < 95 < history[-1]["f1"]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_fifty_questions_do_not_teach_a_model_to_refuse(shared, reader, tmp_path, seed):
+    def sample(name, count):
+        return random.Random(seed).sample(read_dataset(shared / "data" / name).examples, count)
+
+    def refused(model):
+        return 100 * np.mean([not found for found in model.ask_many(pairs)])
+
+    pairs = [(one.question, one.context) for one in sample("dev-v1.1.json.gz", 300)]
+    examples = sample("train-v1.1.json.gz", 35)
+    examples += sample("train/squad2-original-unanswerable.json.gz", 15)
+    assert refused(holoqa.train(examples, tmp_path, reader, seed=seed)) < refused(reader) + 10

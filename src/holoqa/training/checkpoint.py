@@ -117,7 +117,7 @@ def _migrate(
 ) -> tuple[dict[str, Any], dict[str, Tensor]]:
     """Bring a checkpoint of formats 1 to 3 up to date, filling in what it lacks."""
     fields.pop("began_in", None)
-    settings = fields["settings"] = {"teacher": None} | fields["settings"]
+    settings = fields["settings"] = {"teacher": None, "unanswerable weight": 1} | fields["settings"]
     annotator, _, _ = settings["annotator"].partition(" ")
     fields["inputs"] = {"annotator": annotator} if annotator in TAGGERS else {}
     if settings["starting model"] in _RELEASED_WEIGHTS:

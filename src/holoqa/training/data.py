@@ -10,9 +10,9 @@ import zlib
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count, islice
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from filelock import FileLock
@@ -97,6 +97,15 @@ class PreparedDataset:
 
     def __str__(self) -> str:
         return f"{len(self.examples):,} questions ({self.fingerprint[:12]})"
+
+    def with_unanswerable_weight(self, factor: float) -> Self:
+        """Return this with the weight of each source's unanswerable questions times ``factor``."""
+        has_answer = self.spans[:, 0] >= 0
+        if factor == 1 or has_answer.all():
+            return self
+        sources = [(rows[has_answer[rows]], weight) for rows, weight in self.sources]
+        sources += [(rows[~has_answer[rows]], factor * weight) for rows, weight in self.sources]
+        return replace(self, sources=sources)
 
     def text(self, index: int) -> Encoded:
         """Return one question or passage."""

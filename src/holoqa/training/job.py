@@ -41,6 +41,10 @@ with needs_extra("train"):
     import torch
     from torch import nn
 
+# A few unanswerable questions at full weight lower the scores of all new questions, for which a
+# base's calibration cannot make up.
+_UNANSWERABLE_WEIGHT = 0.25
+
 
 @dataclass(frozen=True)
 class Job:
@@ -203,11 +207,11 @@ def train(
             return state
 
         network, schedule = job.network(data), job.preset.schedule
+        data = data.with_unanswerable_weight(settings["unanswerable weight"])
         sampler = BatchSampler(data, job.vectors, job.preset, teacher, group)
         trainer = Trainer(network, job.losses(teacher), sampler, schedule, hardware, group)
         calibration = job.base.config.calibration if job.base else Calibration()
-        n_answerable = sum(bool(one.references) for one in validation)
-        refit = not settings["starting model"] or n_answerable >= MIN_QUESTIONS
+        refit = _can_refit(settings["starting model"], validator)
         validators = {"": validator, "monitor_": job.validator(monitor, hardware)}
         trainer.fit(lambda: _metrics(validators, network, calibration, refit), state, folder)
         if group.is_main:
@@ -217,6 +221,12 @@ def train(
             save_model(job, network, calibration, data, model_card(job, state, caveat), folder)
     group.barrier()  # for the model to be written
     return state
+
+
+def _can_refit(base: int | None, validator: Validator | None) -> bool:
+    """Whether to fit a new calibration, and not to keep that of the ``base`` model."""
+    held_out = validator.data.examples if validator else ()
+    return base is None or sum(bool(one.references) for one in held_out) >= MIN_QUESTIONS
 
 
 def _metrics(
@@ -262,7 +272,9 @@ def _settings(
 ) -> dict[str, Any]:
     """Return everything that decides a run's result, as a checkpoint would give it back."""
     base = job.base.config.checksums[WEIGHTS] if job.base else state.settings.get("starting model")
+    weight = 1 if _can_refit(base, validator) else _UNANSWERABLE_WEIGHT
     settings = job.preset.settings | {
+        "unanswerable weight": state.settings.get("unanswerable weight", weight),
         "annotator": job.annotator.identity,
         "vectors": job.vectors.name,
         "starting model": base,
