@@ -1,5 +1,6 @@
 import os
 import random
+import re
 import subprocess
 from pathlib import Path
 
@@ -143,6 +144,24 @@ def test_links_stay_within_what_is_named(tmp_path):
     assert all("leads out" in why[name] for name in ("out.txt", "chain.txt"))
     assert all("ignored" in why[name] for name in ("env.txt", "built.txt"))
     assert found(docs, docs / "out.txt") == {"c.txt", "out.txt"}
+
+
+def test_a_link_does_not_expose_a_hidden_file(tmp_path):
+    write(tmp_path, {".env": "", ".ssh/key": "", ".notes.txt": ""})
+    for name, target in {"a.txt": ".env", "b.txt": ".ssh/key", "c.txt": ".notes.txt"}.items():
+        (tmp_path / name).symlink_to(target)
+    assert (found(tmp_path), set(reasons(tmp_path).values())) == (
+        set(),
+        {"a link to a hidden file"},
+    )
+
+
+def test_patterns_match_names_as_macos_and_windows_store_them(tmp_path, monkeypatch):
+    write(tmp_path, {".gitignore": "secret/\nVertr\u00e4ge/", "a.txt": ""})
+    write(tmp_path, {"Secret/b.txt": "", "Vertra\u0308ge/c.txt": ""})
+    assert found(tmp_path) == {"a.txt", "Secret/b.txt"}
+    monkeypatch.setattr("holoqa.documents.snapshot._CASE", re.IGNORECASE)
+    assert found(tmp_path) == {"a.txt"}
 
 
 def test_lock_files_and_an_odd_gitignore_are_passed_over(tmp_path):

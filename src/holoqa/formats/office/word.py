@@ -1,7 +1,5 @@
 """A Word document: its headers and footers, then its body with its notes."""
 
-import email
-import email.policy
 import io
 import re
 from collections.abc import Iterator
@@ -9,9 +7,10 @@ from itertools import takewhile
 
 from holoqa.decoding import decode
 from holoqa.formats import plain
+from holoqa.formats.lists import check_box
 from holoqa.formats.office import rtf
 from holoqa.formats.office.converter import MARK, convert
-from holoqa.formats.office.drawings import equation_text, mend_charts
+from holoqa.formats.office.drawings import equation_text, format_charts
 from holoqa.formats.office.package import (
     Element,
     Package,
@@ -20,9 +19,10 @@ from holoqa.formats.office.package import (
     is_on,
     local_name,
     remove,
+    run_properties,
     set_attribute,
 )
-from holoqa.formats.office.runs import in_font
+from holoqa.formats.symbol_fonts import in_font
 from holoqa.text.blocks import Block, Kind, Part
 
 _CONTENTS_STYLE = re.compile(r"(?i)toc (?:\d|heading)|table of figures")
@@ -52,20 +52,17 @@ def _blocks(package: Package, inserts: dict[str, list[Block]]) -> Iterator[Block
         _restyle(root)
         _lower_headings(root)
     _embolden_header_rows(body, styles)
-    mend_charts(package, package.main)
+    format_charts(package, package.main)
 
     # The converter reads no header or footer, so they go first in the body, up to a mark.
     end = add(body, "p")
     add(end, "r/t", MARK * 2)
     body[:0] = [*(paragraph for margin in margins for paragraph in _paragraphs(margin)), end]
     blocks = convert(package.save(), "docx", inserts)
-    texts = (_PAGE_NUMBER.sub("", block.text).strip() for block in _up_to_mark(blocks))
+    marginal = takewhile(lambda block: block.text != MARK * 2, blocks)
+    texts = (_PAGE_NUMBER.sub("", block.text).strip() for block in marginal)
     yield from (Block(Kind.PARAGRAPH, text) for text in dict.fromkeys(texts) if text)
     yield from blocks
-
-
-def _up_to_mark(blocks: Iterator[Block]) -> Iterator[Block]:
-    return takewhile(lambda block: block.text != MARK * 2, blocks)
 
 
 def _margins(package: Package, body: Element) -> Iterator[Element]:
@@ -155,7 +152,7 @@ def _form_value(field: Element) -> str:
     """Return what a check box or drop-down list shows. A text field holds its own text."""
     if (box := field.find("{*}checkBox")) is not None:
         state = box.find("{*}checked")
-        return "☒" if is_on(box.find("{*}default") if state is None else state) else "☐"
+        return check_box(is_on(box.find("{*}default") if state is None else state))
     entries = dict(enumerate(map(attribute, field.iterfind("{*}ddList/{*}listEntry"))))
     chosen, default = (
         attribute(field.find(f"{{*}}ddList/{{*}}{n}")) for n in ("result", "default")
@@ -212,8 +209,7 @@ def _embolden_header_rows(body: Element, styles: list[Element]) -> None:
         ):
             rows += table.findall("{*}tr")[:1]
     for run in [run for row in rows for run in row.iter("{*}r")]:
-        properties = run.find("{*}rPr")
-        add(add(run, "rPr") if properties is None else properties, "b")
+        add(run_properties(run), "b")
 
 
 def _attachments(package: Package) -> dict[str, list[Block]]:
@@ -230,7 +226,7 @@ def _attachments(package: Package) -> dict[str, list[Block]]:
 
 
 def _attachment(package: Package, name: str) -> Iterator[Block]:
-    from holoqa.formats import html
+    from holoqa.formats import html, mail  # slow to import, and seldom needed
 
     data = package.read(name)
     if data.startswith(b"PK"):
@@ -241,7 +237,6 @@ def _attachment(package: Package, name: str) -> Iterator[Block]:
     elif data.startswith(rtf.SIGNATURE):
         yield from rtf.parse(data)
     elif name.lower().endswith((".mht", ".mhtml")):
-        page = email.message_from_bytes(data, policy=email.policy.default).get_body()
-        yield from html.parse(page.get_content() if page else "")
+        yield from mail.parse_page(data)
     else:
         yield from (plain if name.lower().endswith(".txt") else html).parse(decode(data))

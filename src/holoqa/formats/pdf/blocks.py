@@ -1,19 +1,24 @@
 """Tell headings, list items and captions among a document's regions, and make blocks of all."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from holoqa.formats.conventions import field_cells
+from holoqa.formats.conventions import SENTENCE_END, field_cells
+from holoqa.formats.pdf.headings import (
+    FIGURE_CAPTION,
+    TABLE_CAPTION,
+    Heading,
+    as_heading,
+    heading_levels,
+)
 from holoqa.formats.pdf.hyphens import Dehyphenator
 from holoqa.formats.pdf.margins import remove_contents, remove_line_numbers, remove_running_text
 from holoqa.formats.pdf.pages import Page
 from holoqa.formats.pdf.paragraphs import (
     BULLET,
     ITEM,
-    SENTENCE_END,
     find_regions,
     is_same_size,
     usual_leading,
@@ -24,10 +29,6 @@ from holoqa.formats.tables import GridCell, table_blocks
 from holoqa.text import blocks
 from holoqa.text.blocks import Block, Kind
 
-_HEADING_CHARACTERS = 150
-_SECTION_NUMBER = re.compile(r"\d{1,2}((?:\.[1-9]\d?)*)(?:\.0)?\.? ")
-_CAPTION = re.compile(r"(?i)(?:table|exhibit|schedule) [A-Z]?[-.]?(?:\d|[IVX]+\b)")
-_FIGURE = re.compile(r"(?i)fig(?:ure|\.) ?\d")
 _MAX_NOTES = 20  # footnotes and captions between the two parts of a paragraph
 
 
@@ -73,38 +74,33 @@ class Layout:
     def blocks(self) -> Iterator[Block]:
         """Yield the document's blocks."""
         elements = self._elements
-        styles = sorted({style for style in map(self._heading_style, elements) if style})
-        levels = {style: level for level, style in enumerate(styles, 1)}
+        headings = {n: one for n, one in enumerate(map(self._heading, elements)) if one}
+        levels = dict(zip(headings, heading_levels([*headings.values()]), strict=True))
         indents: list[float] = []  # of the list items that are open
         for index, element in enumerate(elements):
-            first = element.lines[0]
+            first, page = element.lines[0], element.page
             if element.table:
                 yield from self._table_blocks(index, element.table)
                 continue
             text, starts = self._dehyphenator.join(line.text for line in element.lines)
-            kind, level, skipped = Kind.PARAGRAPH, 0, 0
+            breaks = tuple(starts[line] for line in element.page_starts)
+            marker = ITEM.match(text) if element.is_text and index not in levels else None
             if first.label:
-                yield blocks.field(first.label, text, element.page)
-                continue
-            if style := self._heading_style(element):
-                kind, level = Kind.HEADING, levels[style]
-            elif (
-                element.is_text and (marker := ITEM.match(text)) and marker.end() < len(first.text)
-            ):
-                outer = (
-                    left for left in indents if first.size / 2 < first.left - left < 8 * first.size
-                )
-                indents = [*outer, first.left]
-                kind, level = Kind.ITEM, len(indents)
-                skipped = marker.end() if BULLET.match(text) else 0
-            if kind is not Kind.ITEM:
-                indents = []
-            breaks = tuple(starts[line] - skipped for line in element.page_starts)
-            is_line = kind is Kind.PARAGRAPH and len(element.lines) == 1
-            if is_line and not _CAPTION.match(text) and (cells := field_cells(text)):
-                yield Block(Kind.FIELD, text, page=element.page, cells=cells)
+                yield blocks.field(first.label, text, page)
+            elif marker and marker.end() < len(first.text):
+                indents = [*(left for left in indents if _is_nested(first, left)), first.left]
+                start = marker.end() if BULLET.match(text) else 0
+                breaks = tuple(at - start for at in breaks)
+                yield Block(Kind.ITEM, text[start:], len(indents), page, breaks)
             else:
-                yield Block(kind, text[skipped:], level, element.page, breaks)
+                indents = []
+                is_line = len(element.lines) == 1 and not TABLE_CAPTION.match(text)
+                if index in levels:
+                    yield Block(Kind.HEADING, text, levels[index], page, breaks)
+                elif is_line and (cells := field_cells(text)):
+                    yield Block(Kind.FIELD, text, page=page, cells=cells)
+                else:
+                    yield Block(Kind.PARAGRAPH, text, 0, page, breaks)
 
     def _read(self, page: Page) -> Iterator[_Element]:
         regions = find_regions(page.spans, page.graphics, self._leading)
@@ -127,7 +123,7 @@ class Layout:
                     elements.append(elements.pop(index))
                 return
             is_note = earlier.lines[0].size < 0.95 * element.lines[0].size
-            if not (earlier.is_marginal or is_note or _FIGURE.match(earlier.lines[0].text)):
+            if not (earlier.is_marginal or is_note or FIGURE_CAPTION.match(earlier.lines[0].text)):
                 break
         elements.append(element)
 
@@ -143,31 +139,11 @@ class Layout:
             return last.is_prose or len(earlier.lines) > 1
         widest = max(span.right - span.left for span in (*earlier.lines[-3:], line))
         is_full = last.right - last.left > 0.8 * max(widest, 15 * last.size)
-        is_heading = self._heading_style(earlier) or self._heading_style(element)
+        is_heading = self._heading(earlier) or self._heading(element)
         return is_full and last.is_prose and not is_heading
 
-    def _heading_style(self, element: _Element) -> tuple[int, int, bool, bool] | None:
-        """Return a key that sorts the highest headings first, if an element is one."""
-        first = element.lines[0]
-        if not element.is_text or len(element.lines) > 4:
-            return None
-        text = " ".join(line.text for line in element.lines)
-        is_bold = all(line.is_bold for line in element.lines)
-        scale = first.size / self._body_size
-        if (
-            scale < (0.85 if is_bold else 1.14)
-            or not 2 < sum(map(str.isalpha, text)) <= len(text) <= _HEADING_CHARACTERS
-            or text.endswith((".", ",", ";"))
-            or (text.endswith(":") and scale < 1.14)
-            or text[0].islower()
-            or BULLET.match(text)
-            or _CAPTION.match(text)
-            or _FIGURE.match(text)
-        ):
-            return None
-        number = _SECTION_NUMBER.match(text)
-        depth = number[1].count(".") if number else 0
-        return -round(first.size), depth, not is_bold, not text.isupper()
+    def _heading(self, element: _Element) -> Heading | None:
+        return as_heading(element.lines, self._body_size) if element.is_text else None
 
     def _caption(self, index: int) -> str:
         """Return the caption over the table at ``index``, or else the one under it."""
@@ -175,7 +151,7 @@ class Layout:
             *self._elements[max(0, index - 1) : index],
             *self._elements[index + 1 : index + 2],
         ):
-            if not other.table and _CAPTION.match(other.lines[0].text):
+            if not other.table and TABLE_CAPTION.match(other.lines[0].text):
                 return self._dehyphenator.join(line.text for line in other.lines)[0]
         return ""
 
@@ -222,3 +198,8 @@ class Layout:
             cells.append(GridCell(text, is_header, n_columns=max(1, stop - cell.columns.start)))
             column = cell.columns.start + cells[-1].n_columns
         return cells
+
+
+def _is_nested(item: Span, outer_left: float) -> bool:
+    """Say whether an item is indented under another, and not in the next column."""
+    return item.size / 2 < item.left - outer_left < 8 * item.size

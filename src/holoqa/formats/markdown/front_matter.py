@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import yaml
 
-from holoqa.formats.source_map import MappedText, align
+from holoqa.formats.markdown.source_map import MappedText, align
 from holoqa.text.blocks import Block, Kind, field
 
 _MAX_CHARACTERS = 100_000
@@ -62,13 +62,9 @@ def read_front_matter(document: MappedText) -> FrontMatter:
 def _blocks(values: dict[str, object]) -> Iterator[Block]:
     for name, value in values.items():
         label, text = " ".join(name.replace("_", " ").split()), _shown(value)
-        if (
-            not text
-            or not label
-            or _SETTING.search(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
-        ):
-            continue
-        yield Block(Kind.PARAGRAPH, text) if name.lower() in _SUMMARIES else field(label, text)
+        words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()
+        if text and label and not _SETTING.search(words):
+            yield Block(Kind.PARAGRAPH, text) if name.lower() in _SUMMARIES else field(label, text)
 
 
 def _shown(value: object) -> str:

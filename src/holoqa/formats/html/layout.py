@@ -8,10 +8,12 @@ from typing import NamedTuple
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from holoqa.errors import HoloQAError
-from holoqa.formats import html_elements as elements
-from holoqa.formats.html_inline import Box, Link, Run, split_runs
-from holoqa.formats.html_styles import Attributes, Style, Stylesheet
-from holoqa.formats.html_tables import Table
+from holoqa.formats.html import elements, menus
+from holoqa.formats.html.inline import Box, Link, Run, shown_texts, without_marks
+from holoqa.formats.html.styles import Attributes, Style, Stylesheet
+from holoqa.formats.html.tables import Table
+from holoqa.formats.symbol_fonts import in_font
+from holoqa.formats.typography import Script
 from holoqa.limits import MAX_HTML_NESTING
 from holoqa.text.blocks import Block, Kind, field
 
@@ -44,7 +46,8 @@ class _Context(NamedTuple):
     numbering: elements.Numbering | None = None
     table: Table | None = None
     link: Link | None = None
-    script: str = ""
+    script: Script = ""
+    font: str = ""
     is_bold: bool = False
     is_preformatted: bool = False
     is_visible: bool = True
@@ -143,6 +146,7 @@ class _Layout:
     def _add(self, text: str, context: _Context) -> None:
         is_seen = context.is_visible and context.has_size and not context.is_struck
         if text and (is_seen or text.isspace()):
+            text = in_font(text, context.font)
             self._runs.append(Run(text, context.link, context.script, context.is_bold))
 
     def _separate(self, context: _Context, is_block: bool, is_apart: bool) -> None:
@@ -158,7 +162,13 @@ class _Layout:
 
     def _flush(self, context: _Context) -> None:
         runs, self._runs = self._runs, []
-        for text, n_menu_links, is_bold in split_runs(runs, context.kind):
+        if all(run.text.isspace() for run in runs):
+            return
+        runs = without_marks(runs)
+        is_prose = context.kind in (Kind.PARAGRAPH, Kind.ITEM)
+        n_menu_links = menus.count_menu_links(runs) if is_prose else 0
+        is_bold = all(run.is_bold or run.text.isspace() for run in runs)
+        for text in shown_texts(runs, context.kind):
             level = context.level
             if context.kind is Kind.ITEM and self._marker is None:
                 level += 1  # an item's later paragraphs depend on its first, as sub-items do
@@ -252,7 +262,7 @@ def _inherit(outer: _Context, element: _Element) -> _Context:
     context = outer._replace(**style.inherited) if style.inherited else outer
     if tag in ("main", "article"):
         context = context._replace(is_navigation=False)
-    elif not context.is_navigation and elements.suggests_navigation(tag, attributes):
+    elif not context.is_navigation and menus.suggests_navigation(tag, attributes):
         context = context._replace(is_navigation=True)
     if tag == "a":
         context = context._replace(link=elements.link_of(node, attributes, context.is_navigation))
