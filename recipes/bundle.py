@@ -12,25 +12,24 @@ from holoqa.nn.networks import stored_network
 from holoqa.reading.calibration import Calibration
 from holoqa.reading.model import CARD, Model
 from holoqa.text.annotators import QUICK, load_annotator
-from holoqa.training.calibrating import calibrate
-from holoqa.training.hardware import Hardware
-from holoqa.training.prepared import prepare
-from holoqa.training.specification import Job
-from holoqa.training.storing import store
-from holoqa.training.validation import Validator
+from holoqa.training.calibration import Validator, calibrate
+from holoqa.training.data import prepare
+from holoqa.training.distributed import Hardware
+from holoqa.training.export import save_model
+from holoqa.training.job import Job
 
 
 def main(squad: Path, trained: Path, out: Path) -> None:
     """Store the model TRAINED in OUT, with scores fitted on SQUAD's held-out articles."""
     model = Model.load(trained)
-    job = replace(Job.fine_tuning(model), annotator=load_annotator(QUICK), parent=None)
+    job = replace(Job.fine_tuning(model), annotator=load_annotator(QUICK), base=None)
     validation = hold_out(read_dataset(squad).examples)[1]
     data = prepare(validation + on_unrelated_sentences(validation), job.annotator, job.vectors)
     validator = Validator(data, job.vectors, job.preset, Hardware.find("cpu"))
     network = stored_network(model)
     calibration = calibrate(network, validator, Calibration())
     out.mkdir(parents=True)
-    store(job, network, calibration, data, (trained / CARD).read_text(encoding="utf-8"), out)
+    save_model(job, network, calibration, data, (trained / CARD).read_text(encoding="utf-8"), out)
 
 
 if __name__ == "__main__":

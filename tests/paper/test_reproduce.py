@@ -6,16 +6,16 @@ import pytest
 import torch
 from torch.utils.flop_counter import FlopCounterMode
 
-from holoqa import Reader
+from holoqa import Reader, evaluate
 from holoqa.datasets.metrics import score
-from holoqa.nn.networks import build_network, predict
+from holoqa.nn.networks import build_network
 from holoqa.paper.experiments import arm_task, choose_runs
 from holoqa.paper.records import VARIANTS, Run
 from holoqa.paper.study import Study, closest_vectors, lower_cased
 from holoqa.paper.timing import training_flops
 from holoqa.reading.batch import Batch, Encoded
 from holoqa.text.annotators import load_annotator
-from holoqa.training.hardware import Hardware
+from holoqa.training.distributed import Hardware
 from holoqa.training.presets import PRESETS
 from holoqa.vectors.table import WordVectors, bundled_vectors
 
@@ -55,15 +55,19 @@ def test_a_tiny_reproduction(reproduce, toy_examples, tmp_path):
     assert (out / "report.html").read_text(encoding="utf-8").count("<img") == 4
     for part in ("ablations", "sentences"):
         assert list(results[part]["systems"]) == list(VARIANTS[part])
+    logs = results.pop("curves")
     assert all(part["used"]["vectors"] == bundled_vectors().name for part in results.values())
     assert list(results["timing"]["steps"]["float32"]) == list(VARIANTS["arms"])
 
     (paper,) = results["arms"]["systems"]["paper"]["runs"]
     assert (paper["input_width"], paper["parameters"]) == (604, 4_045_245)
-    assert "seconds" not in paper["curve"][0]
+    (epoch,) = map(json.loads, (out / "short/paper.jsonl").read_text().splitlines())
+    assert (list(epoch), epoch["epoch"]) == (["epoch", "loss", "f1", "exact_match"], 1)
+    assert (list(logs), logs["paper"]) == (["baseline", "paper"], [[epoch]])
     predictions = json.loads((out / "short/scores/arms/paper-1013.json").read_text())["predictions"]
     assert paper["f1"] == pytest.approx(score(toy_examples, predictions).f1)
-    Reader.load(out / "short/paper-1013")
+    reader = Reader.load(out / "short/paper-1013")
+    assert paper["f1"] == pytest.approx(evaluate(toy_examples, reader=reader).f1)
 
     again = reproduce(*options)
     assert "Running" not in again.stderr
@@ -126,7 +130,7 @@ def test_flops_agree_with_torchs_count():
     # The counter cannot see inside the fused LSTM kernel.
     with pytest.MonkeyPatch.context() as patch, FlopCounterMode(display=False) as counter:
         patch.setattr(torch.backends.mkldnn, "enabled", False)
-        predict(network, Batch.of([(question, passage)], vectors))
+        network(Batch.of([(question, passage)], vectors))
     counted = training_flops(network, np.array([len(question)]), np.array([len(passage)]))
     assert counted == 3 * counter.get_total_flops()
 

@@ -13,15 +13,12 @@ import pytest
 import torch
 from safetensors.torch import load_file
 
-from holoqa import HoloQAError, Reader
+from holoqa import HoloQAError, Reader, evaluate
 from holoqa.datasets.examples import Example, Reference
-from holoqa.datasets.metrics import score
-from holoqa.reading.predicting import predict
-from holoqa.training.checkpoint import Checkpoint
-from holoqa.training.folder import claimed
+from holoqa.training.checkpoint import Checkpoint, lock_folder
 from holoqa.training.job import Job, train
 from holoqa.training.presets import PRESETS
-from holoqa.training.sampler import Sampler
+from holoqa.training.sampler import BatchSampler
 
 
 def small(reader, preset="default", **schedule):
@@ -31,20 +28,20 @@ def small(reader, preset="default", **schedule):
 
 
 def at_step(monkeypatch, step, action):
-    """Let ``action`` meddle with the lesson of one step."""
-    lesson = Sampler.lesson
+    """Let ``action`` meddle with the batch of one step."""
+    batch = BatchSampler.batch
 
     def meddling(self, number):
-        result = lesson(self, number)
+        result = batch(self, number)
         if number == step:
             action(result)
         return result
 
-    monkeypatch.setattr(Sampler, "lesson", meddling)
+    monkeypatch.setattr(BatchSampler, "batch", meddling)
 
 
 def f1_of(folder, examples, min_score=0):
-    return score(examples, dict(predict(Reader.load(folder), examples, min_score))).f1
+    return evaluate(examples, reader=Reader.load(folder), min_score=min_score).f1
 
 
 @pytest.mark.parametrize("device", ["cpu", "cuda"])
@@ -103,7 +100,7 @@ def test_a_killed_run_resumes(toy_file, tmp_path, run_holoqa):
 def test_a_non_finite_loss_stops_with_the_last_good_checkpoint(
     reader, toy_examples, tmp_path, monkeypatch
 ):
-    at_step(monkeypatch, 12, lambda lesson: lesson.batch.passage.vectors.fill(float("nan")))
+    at_step(monkeypatch, 12, lambda batch: batch.inputs.passage.vectors.fill(float("nan")))
     with pytest.raises(HoloQAError, match="not finite at step 13"):
         train(small(reader), toy_examples, tmp_path)
     state = Checkpoint.load(tmp_path)
@@ -177,7 +174,7 @@ def test_a_folder_in_use_is_never_written_to(reader, toy_examples, tmp_path, nam
 
 
 def test_two_runs_cannot_share_a_folder(reader, toy_examples, tmp_path):
-    with claimed(tmp_path, resume=False), pytest.raises(HoloQAError, match="another run"):
+    with lock_folder(tmp_path, resume=False), pytest.raises(HoloQAError, match="another run"):
         train(small(reader), toy_examples, tmp_path)
 
 
@@ -188,3 +185,45 @@ def test_long_answers_raise_the_limit_up_to_a_window(reader, tmp_path):
         examples.append(Example(str(number), "What?", f"See: {answer}", (Reference(answer, 5),)))
     train(small(reader, epochs=1), examples, tmp_path)
     assert Reader.load(tmp_path).model.config.max_answer_tokens == 320
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ({"width": 64}, "width is 64, but the base model has 128"),
+        ({"slots": ["pos"]}, "slots is"),
+        ({"network": "fusion"}, "network is 'fusion'"),
+        ({"width": 33}, "even"),
+        ({"epochs": "2"}, "epochs must be above 0"),
+        ({"batch_size": 2.5}, "whole number"),
+        ({"optimiser": "sgd"}, "muon or adamax"),
+        ({"lr": 0.1}, "no setting named 'lr'; choose from .*rate"),
+    ],
+)
+def test_unsuitable_settings_are_refused_before_any_work(
+    reader, toy_examples, tmp_path, settings, cause
+):
+    job = Job.fine_tuning(reader.model)
+    with pytest.raises(HoloQAError, match=cause):
+        job = replace(job, preset=job.preset.with_settings(**settings))
+        train(job, toy_examples, tmp_path / "run")
+    assert not (tmp_path / "run").exists()
+
+
+def test_fine_tuning_uses_the_dropout_that_it_is_given(reader):
+    job = Job.fine_tuning(reader.model)
+    job = replace(job, preset=job.preset.with_settings(dropout=0.25))
+    assert job.network(None).dropout.p == 0.25
+
+
+def test_a_handful_of_questions_leaves_the_bases_calibration(reader, toy_examples, tmp_path):
+    # Labelled unanswerable, these would drive a refitted threshold above every score.
+    validation = [replace(one, references=()) for one in toy_examples[:5]]
+    job = Job.fine_tuning(reader.model)
+    job = replace(job, preset=job.preset.with_schedule(epochs=1))
+    train(job, toy_examples[5:], tmp_path / "few", validation=validation)
+    assert Reader.load(tmp_path / "few").model.config.calibration == reader.model.config.calibration
+    train(job, toy_examples[:6], tmp_path / "many", validation=2 * toy_examples[6:])
+    assert (
+        Reader.load(tmp_path / "many").model.config.calibration != reader.model.config.calibration
+    )

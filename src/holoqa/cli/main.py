@@ -11,6 +11,7 @@ from importlib import import_module
 
 import click
 
+from holoqa import __version__
 from holoqa.cli.output import printable
 from holoqa.errors import HoloQAError
 
@@ -54,7 +55,7 @@ class _SectionedGroup(click.Group):
     invoke_without_command=True,
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
 )
-@click.version_option(package_name="holoqa", message="%(version)s")
+@click.version_option(__version__, message="%(version)s")
 @click.pass_context
 def holoqa(context: click.Context) -> None:
     """Extractive question answering on holographically compressed tokens."""
@@ -66,7 +67,8 @@ def main() -> None:
     """Run a command; bad input exits with status 2 and one line."""
     # Imports make many objects and no garbage; searching them is a tenth of a short command.
     gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
+    # Triton, which torch may load, would report each object that is left uncollected as a leak.
+    atexit.register(lambda: "torch" in sys.modules or gc.freeze())
     warnings.formatwarning = lambda message, *_, **__: f"holoqa: {printable(str(message))}\n"
     encoding = "utf-8" if os.name == "nt" else None  # its pipes would have the ANSI code page
     for stream in (sys.stdin, sys.stdout, sys.stderr):

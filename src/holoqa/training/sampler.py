@@ -1,4 +1,4 @@
-"""Which pairs each training step sees. A step depends only on the seed and its own number."""
+"""The batch of each training step, which depends only on the seed and the step's number."""
 
 from dataclasses import dataclass
 from functools import lru_cache
@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from holoqa.arrays import Ints
+from holoqa.errors import HoloQAError
 from holoqa.reading.batch import Batch, Encoded
-from holoqa.training.prepared import NO_SPAN, Prepared
+from holoqa.training.data import NO_SPAN, NONE, RANDOM_NEGATIVE, PreparedDataset
+from holoqa.training.distillation import TeacherBatch, TeacherOutputs
+from holoqa.training.distributed import SINGLE_PROCESS, ProcessGroup
 from holoqa.training.presets import Preset
-from holoqa.training.teaching import Targets, Teaching
-from holoqa.training.team import ALONE, Team
-from holoqa.training.wrong_passages import NONE, STRANGER
 from holoqa.vectors.table import PADDING, UNKNOWN, WordVectors
 
 LENGTH_MULTIPLE = 16  # for each new shape, the CPU's math library compiles and keeps a kernel
@@ -24,37 +25,43 @@ _PAIR = np.dtype(
 
 
 @dataclass(frozen=True)
-class Lesson:
+class TrainingBatch:
     """One process's part of a step, as arrays or tensors.
 
     :param spans: Each answer's first and last token, ``(batch, 2)``; negative if it has none.
     :param weight: What each pair counts for, so that the mean over processes is the step's mean.
+    :param teacher: A teacher's outputs, in distillation.
     """
 
-    batch: Batch
+    inputs: Batch
     spans: Any
     weight: float
-    targets: Targets | None
+    teacher: TeacherBatch | None
 
 
-class Sampler:
+class BatchSampler:
     """Cuts each epoch into batches of passages of similar length, anew every time."""
 
     def __init__(
         self,
-        data: Prepared,
+        data: PreparedDataset,
         vectors: WordVectors,
         preset: Preset,
-        teaching: Teaching | None = None,
-        team: Team = ALONE,
+        teacher: TeacherOutputs | None = None,
+        group: ProcessGroup = SINGLE_PROCESS,
     ) -> None:
-        self._data, self._vectors, self._teaching, self._team = data, vectors, teaching, team
+        self._data, self._vectors, self._teacher, self._group = data, vectors, teacher, group
         self._schedule, self._window = preset.schedule, preset.window
-        self._with_wrong = np.flatnonzero((data.wrong != NONE).any(axis=1))
-        self._n_wrong = round(self._schedule.wrong_passages * len(self._with_wrong))
-        self._with_stranger = np.flatnonzero(data.wrong[:, STRANGER] != NONE)
-        self._n_snippets = round(self._schedule.unrelated_snippets * len(self._with_stranger))
-        n_pairs = len(data.examples) + self._n_wrong + self._n_snippets
+        has_negative = data.negatives != NONE
+        # An epoch has the questions, some again with any negative, and some with a random snippet.
+        self._positives = _quotas(data, np.ones(len(data.examples), bool), 1)
+        self._negatives = _quotas(data, has_negative.any(axis=1), preset.schedule.wrong_passages)
+        self._snippets = _quotas(
+            data, has_negative[:, RANDOM_NEGATIVE], preset.schedule.unrelated_snippets
+        )
+        n_pairs = sum(n for _, n in self._positives + self._negatives + self._snippets)
+        if not n_pairs:
+            raise HoloQAError("the sources' weights are so low that an epoch has no question")
         self.steps_per_epoch = -(-n_pairs // self._schedule.batch_size)
 
         stops = np.setdiff1d(vectors.rows([".", "?", "!"]), [UNKNOWN])
@@ -64,10 +71,10 @@ class Sampler:
         self._drop_chance[PADDING] = 0
         self._epoch = lru_cache(1)(self._plan)
 
-    def lesson(self, step: int) -> Lesson:
+    def batch(self, step: int) -> TrainingBatch:
         """Return the batch of one step, counted from the start of training."""
         epoch, position = divmod(step, self.steps_per_epoch)
-        whole, rank, size = self._epoch(epoch)[position], self._team.rank, self._team.size
+        whole, rank, size = self._epoch(epoch)[position], self._group.rank, self._group.size
         # A process that is left without a pair must still take part, so it reads one for nothing.
         plan, share = (whole[rank::size], size) if rank < len(whole) else (whole[:1], 0)
         pairs: list[tuple[Encoded, Encoded]] = [
@@ -78,25 +85,33 @@ class Sampler:
         if self._schedule.word_dropout:
             self._drop_words(batch, np.random.default_rng((self._schedule.seed, epoch, position)))
         targets = None
-        if self._teaching:
-            targets = self._teaching.targets(batch, plan["example"], plan["low"], plan["high"])
-        return Lesson(batch, plan["span"] - plan["low"][:, None], share / len(whole), targets)
+        if self._teacher:
+            targets = self._teacher.batch(batch, plan["example"], plan["low"], plan["high"])
+        return TrainingBatch(
+            batch, plan["span"] - plan["low"][:, None], share / len(whole), targets
+        )
 
     def _plan(self, epoch: int) -> list[np.ndarray]:
         data, schedule = self._data, self._schedule
         generator = np.random.default_rng((schedule.seed, epoch))
-        misled = np.resize(generator.permutation(self._with_wrong), self._n_wrong)
-        draws = generator.random(data.wrong[misled].shape) + (data.wrong[misled] != NONE)
-        snipped = generator.choice(self._with_stranger, self._n_snippets)
-        wrong = np.r_[data.wrong[misled, draws.argmax(axis=1)], data.wrong[snipped, STRANGER]]
-        examples = np.r_[np.arange(len(data.examples)), misled, snipped]
+        repeated = np.concatenate([_draw(*quota, generator) for quota in self._negatives])
+        candidates = data.negatives[repeated]
+        draws = generator.random(candidates.shape) + (candidates != NONE)
+        snipped = np.concatenate([generator.choice(*quota) for quota in self._snippets])
+        negatives = np.r_[
+            data.negatives[repeated, draws.argmax(axis=1)], data.negatives[snipped, RANDOM_NEGATIVE]
+        ]
+        positives = np.concatenate(
+            [rows if n == len(rows) else _draw(rows, n, generator) for rows, n in self._positives]
+        )
+        examples = np.r_[positives, repeated, snipped]
 
         plan = np.zeros(len(examples), _PAIR)
         is_casual = generator.random(len(plan)) < schedule.casual_questions
         plan["question"] = data.questions[examples, is_casual.astype(int)]
-        plan["example"] = np.r_[: len(data.examples), np.full(len(wrong), NONE)]
-        plan["passage"] = np.r_[data.passages, wrong]
-        plan["span"] = np.r_[data.spans, np.tile(NO_SPAN, (len(wrong), 1))]
+        plan["example"] = np.r_[positives, np.full(len(negatives), NONE)]
+        plan["passage"] = np.r_[data.passages[positives], negatives]
+        plan["span"] = np.r_[data.spans[positives], np.tile(NO_SPAN, (len(negatives), 1))]
         first, last = plan["span"].T
         last[:] = np.minimum(last, first + self._window - 1)  # no answer outgrows a window
         plan["high"] = np.diff(data.bounds)[plan["passage"]]
@@ -136,3 +151,14 @@ class Sampler:
         for side in (batch.question, batch.passage):
             lost = (slope * side.words + shift) % 1 < self._drop_chance[side.words]
             side.words[lost], side.vectors[lost] = UNKNOWN, 0
+
+
+def _quotas(data: PreparedDataset, eligible: np.ndarray, share: float) -> list[tuple[Ints, int]]:
+    """Return each source's ``eligible`` examples, and how many of them an epoch takes."""
+    pools = ((rows[eligible[rows]], weight) for rows, weight in data.sources)
+    return [(rows, round(share * weight * len(rows))) for rows, weight in pools]
+
+
+def _draw(rows: Ints, count: int, generator: np.random.Generator) -> Ints:
+    """Draw ``count`` of ``rows``, repeating none until all have been drawn."""
+    return np.resize(generator.permutation(rows), count)
