@@ -7,8 +7,8 @@ from tempfile import TemporaryDirectory
 import typer
 
 import holoqa
+from holoqa.datasets.examples import hold_out
 from holoqa.datasets.files import read_dataset
-from holoqa.datasets.holdout import hold_out
 from holoqa.text.annotators import load_annotator
 from holoqa.training.data import prepare
 from holoqa.training.distributed import Hardware, flushing_denormals

@@ -6,8 +6,8 @@ from pathlib import Path
 import typer
 from questions import on_unrelated_sentences
 
+from holoqa.datasets.examples import hold_out
 from holoqa.datasets.files import read_dataset
-from holoqa.datasets.holdout import hold_out
 from holoqa.nn.networks import stored_network
 from holoqa.reading.calibration import Calibration
 from holoqa.reading.model import CARD, Model

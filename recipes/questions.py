@@ -5,9 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 from urllib.parse import unquote
 
-from holoqa.datasets.examples import Example
+from holoqa.datasets.examples import Example, Parts, hold_out
 from holoqa.datasets.files import read_dataset
-from holoqa.datasets.holdout import Parts, hold_out
 from holoqa.text.sentences import sentence_spans
 
 

@@ -12,9 +12,8 @@ import numpy as np
 import typer
 
 from holoqa import Reader
-from holoqa.datasets.examples import Example
+from holoqa.datasets.examples import Example, hold_out
 from holoqa.datasets.files import read_dataset
-from holoqa.datasets.holdout import hold_out
 from holoqa.datasets.metrics import f1
 from holoqa.documents.articles import write_articles
 from holoqa.documents.collection import N_READ, Collection

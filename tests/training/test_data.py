@@ -4,8 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from holoqa.datasets.examples import Example, Reference
-from holoqa.datasets.holdout import hold_out
+from holoqa.datasets.examples import Example, Reference, hold_out
 from holoqa.training.data import NONE, hold_out_sources, mine_negatives, prepare, prepare_sources
 from holoqa.training.presets import PRESETS
 from holoqa.training.sampler import BatchSampler

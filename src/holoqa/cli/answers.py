@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from holoqa.cli.inputs import warn
-from holoqa.cli.output import printable
+from holoqa.cli.terminal import printable, warn
 
 if TYPE_CHECKING:
     from holoqa.reading.answer import Answer

@@ -14,8 +14,7 @@ import click
 from holoqa.cli import options
 from holoqa.cli.answers import print_answers
 from holoqa.cli.index import summarise_skipped
-from holoqa.cli.inputs import text_or_stdin, warn
-from holoqa.cli.output import print_json
+from holoqa.cli.terminal import print_json, text_or_stdin, warn
 from holoqa.errors import HoloQAError
 
 if TYPE_CHECKING:

@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING, TextIO
 import click
 
 from holoqa.cli import options
-from holoqa.cli.inputs import labelled_examples, warn
-from holoqa.cli.output import print_json, printable, spare_inputs
+from holoqa.cli.terminal import labelled_examples, print_json, printable, spare_inputs, warn
 from holoqa.errors import HoloQAError
 
 if TYPE_CHECKING:
@@ -66,8 +65,8 @@ def check(data: Path, json: bool) -> None:
 @click.option("--share", type=click.FloatRange(0, 0.5), default=0.2, help="How much to hold out.")
 def split(data: Path, train: Path, test: Path, share: float) -> None:
     """Set whole documents aside, to test a model on text that it has not seen."""
+    from holoqa.datasets.examples import split_off
     from holoqa.datasets.files import write_examples
-    from holoqa.datasets.holdout import split_off
     from holoqa.storage import make_folder
 
     for path in (train, test):

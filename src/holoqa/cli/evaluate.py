@@ -8,8 +8,7 @@ import click
 
 import holoqa
 from holoqa.cli import options
-from holoqa.cli.inputs import labelled_examples, warn
-from holoqa.cli.output import print_json
+from holoqa.cli.terminal import labelled_examples, print_json, warn
 from holoqa.errors import HoloQAError
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ import click
 
 from holoqa.cli import options
 from holoqa.cli.index import summarise_skipped
-from holoqa.cli.output import spare_inputs
+from holoqa.cli.terminal import spare_inputs
 from holoqa.errors import HoloQAError
 
 

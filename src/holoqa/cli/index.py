@@ -10,8 +10,7 @@ from typing import TYPE_CHECKING
 import click
 
 from holoqa.cli import options
-from holoqa.cli.inputs import warn
-from holoqa.cli.output import print_json, printable
+from holoqa.cli.terminal import print_json, printable, warn
 from holoqa.errors import HoloQAError
 
 if TYPE_CHECKING:

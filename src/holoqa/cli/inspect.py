@@ -5,8 +5,7 @@ from pathlib import Path
 import click
 
 from holoqa.cli import options
-from holoqa.cli.inputs import text_or_stdin
-from holoqa.cli.output import print_json, printable
+from holoqa.cli.terminal import print_json, printable, text_or_stdin
 from holoqa.errors import HoloQAError
 
 

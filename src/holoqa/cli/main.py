@@ -12,7 +12,7 @@ from importlib import import_module
 import click
 
 from holoqa import __version__
-from holoqa.cli.output import printable
+from holoqa.cli.terminal import printable
 from holoqa.errors import HoloQAError
 
 _SECTIONS = {

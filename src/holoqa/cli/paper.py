@@ -6,8 +6,7 @@ from typing import Literal
 import click
 
 from holoqa.cli import options
-from holoqa.cli.inputs import labelled_examples, warn
-from holoqa.cli.output import spare_inputs
+from holoqa.cli.terminal import labelled_examples, spare_inputs, warn
 from holoqa.errors import needs_extra
 
 

@@ -8,7 +8,7 @@ import click
 
 from holoqa.cli import options
 from holoqa.cli.index import summarise_skipped
-from holoqa.cli.inputs import warn
+from holoqa.cli.terminal import warn
 from holoqa.errors import needs_extra
 
 

@@ -8,7 +8,7 @@ import click
 
 import holoqa
 from holoqa.cli import options
-from holoqa.cli.inputs import warn
+from holoqa.cli.terminal import warn
 from holoqa.errors import HoloQAError
 
 

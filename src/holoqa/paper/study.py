@@ -14,8 +14,7 @@ import numpy as np
 import holoqa
 from holoqa.arrays import Ints
 from holoqa.datasets.downloads import SOURCES
-from holoqa.datasets.examples import Example
-from holoqa.datasets.holdout import hold_out
+from holoqa.datasets.examples import Example, hold_out
 from holoqa.datasets.metrics import score
 from holoqa.errors import HoloQAError
 from holoqa.paper.records import Record

@@ -20,9 +20,8 @@ from safetensors import SafetensorError
 from safetensors.numpy import load_file, save_file
 
 from holoqa.arrays import Ints
-from holoqa.datasets.examples import Example
+from holoqa.datasets.examples import Example, hold_out
 from holoqa.datasets.files import read_labelled
-from holoqa.datasets.holdout import hold_out
 from holoqa.documents.bm25 import MemoryIndex
 from holoqa.errors import HoloQAError
 from holoqa.progress import track
