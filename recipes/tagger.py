@@ -172,7 +172,7 @@ def main(labelled: Path, out: Path, quick: bool = False, epochs: int = 10) -> No
         "vectors": np.zeros((7, bundled_vectors().dim), np.float32),
         "characters": np.zeros((N_POSITIONS, 7), np.int64),
     }
-    axes = {"vectors": {0: "length"}, "characters": {1: "length"}}
+    axes = {"vectors": 0, "characters": 1}
     metadata = {"labels": json.dumps(data["labels"]), "teacher": data["teacher"]}
     (out / TAGGERS[kind]).write_bytes(export_graph(tagger, sample, axes, ["tags"], metadata))
     report_agreement(BuiltinAnnotator(kind, out), [row for row in rows if row["title"] in held_out])

@@ -108,14 +108,14 @@ def _export(path: Path) -> None:
             return logits, torch.cat([output.hidden_states[layer] for layer in LAYERS])
 
     with replacing(path) as temporary, warnings.catch_warnings(action="ignore"):
-        sample, axes = (torch.full((1, 9), 5),), {"ids": {1: "length"}}
         torch.onnx.export(
             Outputs().eval(),
-            sample,
+            (torch.full((1, 9), 5),),
             temporary,
             input_names=["ids"],
-            dynamic_axes=axes,
-            dynamo=False,
+            dynamic_shapes=({1: "length"},),
+            external_data=False,
+            verbose=False,
         )
         quantize_dynamic(temporary, temporary, ["MatMul"], per_channel=True)
 

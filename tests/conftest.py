@@ -98,3 +98,28 @@ def spacy_folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("spacy")
     nlp.to_disk(folder)
     return folder
+
+
+@pytest.fixture(scope="session")
+def traced_once():
+    """Tracing takes longer than the tests' runs, so networks of one shape share a trace."""
+    import torch
+
+    export, programs = torch.onnx.export, {}
+
+    def export_or_reuse(module, arrays, path, **options):
+        tokens, weights = module.network.tokens, module.state_dict()
+        shapes = [one.shape for one in (*arrays, *weights.values())]
+        binding = tokens.binding and tokens.binding.formula
+        key = repr((module, shapes, tokens.columns, tokens.features, binding))
+        if key not in programs:
+            programs[key] = export(module, arrays, **options, optimize=False)  # which folds weights
+        programs[key].apply_weights(weights)
+        programs[key].save(path)
+
+    return export_or_reuse
+
+
+@pytest.fixture
+def quick_export(traced_once, monkeypatch):
+    monkeypatch.setattr("torch.onnx.export", traced_once)

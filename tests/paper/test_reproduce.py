@@ -19,6 +19,8 @@ from holoqa.training.distributed import Hardware
 from holoqa.training.presets import PRESETS
 from holoqa.vectors.table import WordVectors, bundled_vectors
 
+pytestmark = pytest.mark.usefixtures("quick_export")
+
 
 @pytest.fixture
 def reproduce(run_holoqa, toy_file, tmp_path):

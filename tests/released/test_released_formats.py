@@ -20,6 +20,8 @@ from holoqa.training.job import Job, train
 from holoqa.training.presets import PRESETS
 from holoqa.vectors.table import bundled_vectors
 
+pytestmark = pytest.mark.usefixtures("quick_export")
+
 # How each release's run was to end: its network, dropout, rate and number of steps.
 ENDS = {
     "format-1": ("fusion", 0.1, 0.01, 132),

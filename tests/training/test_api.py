@@ -21,6 +21,8 @@ from holoqa.training.presets import Schedule
 from holoqa.training.sampler import BatchSampler
 from holoqa.training.trainer import Trainer
 
+pytestmark = pytest.mark.usefixtures("quick_export")
+
 
 def test_the_version_is_the_packages():
     assert holoqa.__version__ == importlib.metadata.version("holoqa")

@@ -18,6 +18,8 @@ from holoqa.training.job import Job, train
 from holoqa.training.presets import PRESETS
 from holoqa.training.sampler import BatchSampler
 
+pytestmark = pytest.mark.usefixtures("quick_export")
+
 PRESET = PRESETS["default"].with_network(width=32).with_schedule(batch_size=8, rate=0.01)
 
 

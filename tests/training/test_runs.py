@@ -20,6 +20,8 @@ from holoqa.training.job import Job, train
 from holoqa.training.presets import PRESETS
 from holoqa.training.sampler import BatchSampler
 
+pytestmark = pytest.mark.usefixtures("quick_export")
+
 
 def small(reader, preset="default", **schedule):
     settings = PRESETS[preset].with_network(width=32)

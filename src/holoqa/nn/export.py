@@ -2,7 +2,8 @@
 
 import logging
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -23,23 +24,27 @@ from holoqa.runtime import open_session
 def export_graph(
     module: nn.Module,
     inputs: Mapping[str, np.ndarray],
-    length_axes: Mapping[str, Mapping[int, str]],
+    length_axes: Mapping[str, int],
     outputs: Sequence[str],
     metadata: Mapping[str, str] | None = None,
 ) -> bytes:
     """Trace ``module`` on ``inputs``; fold its constants, quantise, and fuse its steps."""
-    with TemporaryDirectory() as folder, warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # tracing warns of shapes that we mean to be fixed
+    with TemporaryDirectory() as folder, _quiet():
         traced, folded, quantised, fused = (Path(folder) / f"{stage}.onnx" for stage in range(4))
+        arrays = tuple(torch.tensor(array) for array in inputs.values())
+        shapes = torch.export.ShapesCollection()
+        for name, array in zip(inputs, arrays, strict=True):
+            shapes[array] = {length_axes[name]: torch.export.Dim.DYNAMIC}
         torch.onnx.export(
             module.eval(),
-            tuple(torch.tensor(array) for array in inputs.values()),
+            arrays,
             traced,
             input_names=list(inputs),
             output_names=outputs,
-            dynamic_axes=length_axes,
-            opset_version=17,
-            dynamo=False,  # the newer exporter fixes an LSTM's length
+            dynamic_shapes=shapes.dynamic_shapes(module, arrays),
+            opset_version=18,
+            external_data=False,
+            verbose=False,
         )
         # Folding turns the codebook and the first projection into one plain weight matrix.
         options = onnxruntime.SessionOptions()
@@ -62,26 +67,41 @@ def export_graph(
     used = {node.domain for node in graph.graph.node}
     for unused in [one for one in graph.opset_import if one.domain not in used]:
         graph.opset_import.remove(unused)
+    for part in (
+        graph.graph,
+        *graph.graph.node,
+        *graph.graph.initializer,
+        *graph.graph.input,
+        *graph.graph.value_info,
+    ):
+        part.ClearField("metadata_props")  # stack traces, with this machine's paths
     onnx.helper.set_model_props(graph, dict(metadata or {}))
     return graph.SerializeToString()
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    """Silence the exporter's and the quantiser's advice, which a user cannot act on."""
+    logging.disable(logging.WARNING)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    finally:
+        logging.disable(logging.NOTSET)
 
 
 def _quantise(
     model: onnx.ModelProto, operator: str, scratch: Path, *, per_channel: bool
 ) -> onnx.ModelProto:
     """Give every ``operator`` seven-bit weights, which cannot overflow kernels without VNNI."""
-    logging.disable(logging.WARNING)
-    try:
-        quantize_dynamic(
-            model,
-            scratch,
-            op_types_to_quantize=[operator],
-            nodes_to_exclude=_narrow_products(model),
-            per_channel=per_channel,
-            reduce_range=True,
-        )
-    finally:
-        logging.disable(logging.NOTSET)
+    quantize_dynamic(
+        model,
+        scratch,
+        op_types_to_quantize=[operator],
+        nodes_to_exclude=_narrow_products(model),
+        per_channel=per_channel,
+        reduce_range=True,
+    )
     return onnx.load(scratch)
 
 
@@ -109,8 +129,12 @@ class _OnePair(nn.Module):
 
 def export_reader(network: Network, sample: Batch) -> bytes:
     """Export a network on the CPU, given any batch of one pair."""
-    inputs = sample.named()
-    length_axes = {name: {1: name.partition("_")[0]} for name in inputs}
+    # The exporter would take a length of 1 for a constant, and equal lengths for the same one.
+    inputs = {
+        name: array.take(range(5 if name.startswith("question") else 7), axis=1, mode="wrap")
+        for name, array in sample.named().items()
+    }
+    length_axes = dict.fromkeys(inputs, 1)
     return export_graph(_OnePair(network), inputs, length_axes, ["start", "end", "answerable"])
 
 

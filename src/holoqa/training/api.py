@@ -49,7 +49,7 @@ def train(
     :param settings: Any field of ``Architecture`` or ``Schedule``, such as ``epochs`` or ``rate``.
     """
     with needs_extra("train"):
-        import onnx  # noqa: F401  (export needs it: better to learn that before training than after)
+        import onnxscript  # noqa: F401  (export needs it: better to learn that before training)
 
         from holoqa.training import job as jobs
         from holoqa.training.checkpoint import Checkpoint
