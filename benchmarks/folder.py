@@ -14,9 +14,8 @@ from peer import DistilBert
 
 from holoqa import Reader
 from holoqa.datasets.examples import Example
-from holoqa.datasets.files import read_dataset
+from holoqa.datasets.files import read_dataset, write_articles
 from holoqa.datasets.metrics import score
-from holoqa.documents.articles import write_articles
 from holoqa.documents.bm25 import MemoryIndex
 from holoqa.documents.collection import Collection
 

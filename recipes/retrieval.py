@@ -13,10 +13,9 @@ import typer
 
 from holoqa import Reader
 from holoqa.datasets.examples import Example
-from holoqa.datasets.files import read_dataset
+from holoqa.datasets.files import read_dataset, write_articles
 from holoqa.datasets.holdout import hold_out
 from holoqa.datasets.metrics import f1
-from holoqa.documents.articles import write_articles
 from holoqa.documents.collection import N_READ, Collection
 from holoqa.documents.scoring import WEIGHTS, Scoring, log_odds
 from holoqa.progress import track

@@ -11,7 +11,7 @@ from holoqa.datasets.metrics import Scores, contains, exact_match, f1, score
 from holoqa.documents.collection import Collection, PathName
 from holoqa.errors import HoloQAError
 from holoqa.progress import track
-from holoqa.reading.choice import check_choice
+from holoqa.reading.answer import check_choice
 from holoqa.reading.predicting import predict, threshold_for
 from holoqa.reading.reader import Reader
 from holoqa.text.passages import Passage

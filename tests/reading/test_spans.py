@@ -5,8 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from holoqa.reading.calibration import Calibration
-from holoqa.reading.spans import Reading, ranked_spans
-from holoqa.reading.windows import windows
+from holoqa.reading.spans import Reading, ranked_spans, windows
 
 
 @given(st.integers(1, 3000), st.integers(4, 400))

@@ -23,7 +23,7 @@ _SECTIONS = {
 _NAMES = [name for names in _SECTIONS.values() for name in names]
 # Any other command has a module of its own.
 _MODULES = dict.fromkeys(("check", "split", "predict", "download"), "data")
-_MODULES |= dict.fromkeys(_SECTIONS["The paper"], "paper")
+_MODULES |= dict.fromkeys(_SECTIONS["The paper"], "paper") | {"mcp": "serve"}
 _INTERRUPTED = 130
 
 

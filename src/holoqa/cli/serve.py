@@ -1,6 +1,7 @@
-"""``holoqa serve``"""
+"""``holoqa serve`` and ``holoqa mcp``"""
 
 import os
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -56,3 +57,21 @@ def serve(
                 warn(f"Anyone who can reach {host} can ask, and so read what is served.")
             run(app, listener)
     os._exit(0)  # Python would wait for a thread that is still reading a long context, for no one
+
+
+@click.command()
+@click.argument(
+    "paths", type=options.NAME_OR_PATH, nargs=-1, required=True, help="Files and folders."
+)
+@options.exclude
+@options.model
+def mcp(paths: Sequence[str], exclude: Sequence[str], model: Path | None) -> None:
+    """Give an assistant ask and search tools, by the Model Context Protocol."""
+    with needs_extra("mcp"):
+        from holoqa.mcp_server import create_server
+    from holoqa.documents.collection import Collection
+    from holoqa.reading.reader import Reader
+
+    collection = Collection.open(paths, exclude=exclude, reader=Reader.load(model))
+    summarise_skipped(collection.skipped)
+    create_server(collection).run()

@@ -3,13 +3,14 @@
 import json
 import os
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from itertools import chain, islice
 from pathlib import Path
 from tempfile import TemporaryFile, gettempdir
 from typing import IO, Any
+from urllib.parse import unquote
 
 from holoqa.datasets.checking import DiskCounter, Outcome, check_records
 from holoqa.datasets.examples import Dataset, Example, Question, Rejection
@@ -229,3 +230,15 @@ def _put(file: IO[str], value: object) -> None:
 def _values(file: IO[str]) -> Iterator[Any]:
     file.seek(0)
     return map(json.loads, file)
+
+
+def write_articles(examples: Iterable[Example], folder: Path) -> dict[str, Path]:
+    """Write each title's contexts as one text file, and return the files by title."""
+    articles: dict[str, dict[str, None]] = defaultdict(dict)
+    for example in examples:
+        articles[example.title][example.context] = None
+    folder.mkdir(parents=True, exist_ok=True)
+    files = {title: folder / f"{unquote(title).replace('/', '_')}.txt" for title in articles}
+    for title, contexts in articles.items():
+        files[title].write_bytes("\n\n".join(contexts).encode())
+    return files

@@ -17,8 +17,7 @@ from holoqa.documents.scoring import Scoring
 from holoqa.documents.search import Hit
 from holoqa.documents.snapshot import Skipped
 from holoqa.formats.document import Document
-from holoqa.reading.answer import Answer
-from holoqa.reading.choice import check_choice, check_count, choose, distinct
+from holoqa.reading.answer import Answer, check_choice, check_count, choose, distinct
 from holoqa.reading.layout import Layout
 from holoqa.reading.reader import Annotated, Reader, map_in_threads
 from holoqa.text.checks import check_question

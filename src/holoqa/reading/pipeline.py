@@ -7,8 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from holoqa.errors import HoloQAError
-from holoqa.reading.answer import Answer
-from holoqa.reading.choice import check_count
+from holoqa.reading.answer import Answer, check_count
 from holoqa.reading.reader import Reader
 
 _TASK = "question-answering"

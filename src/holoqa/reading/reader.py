@@ -12,13 +12,11 @@ from typing import Any, Self
 
 from holoqa.errors import HoloQAError
 from holoqa.formats.document import Document, identified
-from holoqa.reading.answer import Answer
+from holoqa.reading.answer import Answer, check_choice, check_count, choose, distinct
 from holoqa.reading.batch import Batch, Encoded
-from holoqa.reading.choice import check_choice, check_count, choose, distinct
 from holoqa.reading.layout import Layout, lay_out
 from holoqa.reading.model import Model
-from holoqa.reading.spans import Reading, ranked_spans
-from holoqa.reading.windows import windows
+from holoqa.reading.spans import Reading, ranked_spans, windows
 from holoqa.text.checks import check_context, check_question
 from holoqa.text.literals import widen
 from holoqa.text.tokens import Tokens

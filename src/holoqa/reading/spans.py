@@ -1,4 +1,4 @@
-"""Choose answer spans from a network's output."""
+"""Cover a context with windows, and choose answer spans from a network's output for each."""
 
 import heapq
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -93,3 +93,16 @@ def _best(start: Floats, end: Floats, max_tokens: int) -> tuple[int, int, float]
     scores = start[:, None] + ends  # scores[i, j] is the span from token i to token i + j
     first, extra = divmod(int(scores.argmax()), width)
     return first, first + extra, float(scores[first, extra])
+
+
+def windows(n_tokens: int, size: int) -> list[slice]:
+    """Cover ``n_tokens`` with the fewest equal windows of at most ``size`` tokens.
+
+    Neighbours share a quarter of ``size``, so a span up to that long lies whole in some window.
+    """
+    if n_tokens <= size:
+        return [slice(0, n_tokens)] if n_tokens else []
+    overlap = size // 4
+    n_windows = -(-(n_tokens - overlap) // (size - overlap))
+    firsts = [index * (n_tokens - overlap) // n_windows for index in range(n_windows + 1)]
+    return [slice(firsts[index], firsts[index + 1] + overlap) for index in range(n_windows)]

@@ -13,8 +13,7 @@ from holoqa.datasets.metrics import Scores, f1, score
 from holoqa.nn.networks import Network
 from holoqa.reading.batch import Batch
 from holoqa.reading.calibration import Calibration, log_odds
-from holoqa.reading.spans import Reading, Span, ranked_spans
-from holoqa.reading.windows import windows
+from holoqa.reading.spans import Reading, Span, ranked_spans, windows
 from holoqa.training.data import N_SAME_DOCUMENT, NONE, PreparedDataset
 from holoqa.training.distributed import Hardware
 from holoqa.training.presets import Preset
