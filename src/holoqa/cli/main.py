@@ -68,7 +68,7 @@ def main() -> None:
     # Imports make many objects and no garbage; searching them is a tenth of a short command.
     gc.set_threshold(100_000)
     # Triton, which torch may load, would report each object that is left uncollected as a leak.
-    atexit.register(lambda: "torch" in sys.modules or gc.freeze())
+    atexit.register(lambda: None if "torch" in sys.modules else gc.freeze())
     warnings.formatwarning = lambda message, *_, **__: f"holoqa: {printable(str(message))}\n"
     encoding = "utf-8" if os.name == "nt" else None  # its pipes would have the ANSI code page
     for stream in (sys.stdin, sys.stdout, sys.stderr):

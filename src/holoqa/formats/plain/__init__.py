@@ -6,8 +6,6 @@ from pathlib import Path
 
 from holoqa.decoding import read_text
 from holoqa.formats.conventions import field_cells
-from holoqa.formats.plain.layout import Layout
-from holoqa.formats.plain.pages import page_spans
 from holoqa.text.blocks import Anchor, Block, Kind, Part
 
 _MAX_FIELDS_CHARACTERS = 200  # which spares most prose the search for labels
@@ -25,12 +23,16 @@ def parse(text: str) -> Iterator[Block]:
     Form feeds divide it into pages. A text of one line is one paragraph, or else several fields.
     """
     body = text.strip()
-    if "\f" in body:
+    if "\n" in body or "\r" in body or "\f" in body or "\u2029" in body:
+        from holoqa.formats.plain.layout import Layout  # a question on one line starts sooner
+        from holoqa.formats.plain.pages import page_spans
+
         layout = Layout(text)
+        if "\f" not in body:
+            yield from layout.blocks(0, len(text))
+            return
         for page, (start, end) in enumerate(page_spans(text), 1):
             yield from (replace(block, page=page) for block in layout.blocks(start, end))
-    elif "\n" in body or "\r" in body or "\u2029" in body:
-        yield from Layout(text).blocks(0, len(text))
     elif body:
         start = text.index(body[0])
         anchors = (Anchor(0, start, start + len(body)),)
