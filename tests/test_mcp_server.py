@@ -112,3 +112,8 @@ def test_a_missing_folder_or_extra_is_named(run_holoqa, tmp_path, monkeypatch):
     result = run_holoqa("mcp", tmp_path)
     assert (result.returncode, result.stdout) == (2, "")
     assert "[mcp]" in result.stderr
+
+
+async def test_a_misnamed_filter_is_refused(client):
+    result = await client.call_tool("ask", {"question": QUESTION, "filter": {"site": "south"}})
+    assert result.is_error and "no argument 'filter'" in result.content[0].text

@@ -2,15 +2,15 @@
 
 import os
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self, overload
 
 from holoqa.datasets.examples import Example, Question
-from holoqa.datasets.files import read_dataset, read_questions
+from holoqa.datasets.files import read_examples, read_questions
 from holoqa.datasets.metrics import Scores, contains, exact_match, f1, score
 from holoqa.documents.collection import Collection, PathName
 from holoqa.errors import HoloQAError
-from holoqa.progress import track
+from holoqa.progress import notify, track
 from holoqa.reading.answer import check_choice
 from holoqa.reading.predicting import predict, threshold_for
 from holoqa.reading.reader import Reader
@@ -108,6 +108,8 @@ def evaluate(
         or 0 if every question has an answer in its context.
     """
     check_choice(1, min_score)
+    if not isinstance(reader, Reader | None):
+        raise HoloQAError(f"reader must be a Reader, as from Reader.load(folder), not {reader!r}")
     if documents is not None:
         questions = _questions(data)
         if not isinstance(documents, Collection):
@@ -116,7 +118,8 @@ def evaluate(
             raise HoloQAError("a collection has its own reader; give reader= to Collection.open")
         asked = track(questions, "Answering", len(questions))
         return CollectionScores.of([judge(documents, one, min_score) for one in asked])
-    examples = _examples(data)
+    # By position, since the examples of several files may share ids.
+    examples = [replace(one, id=str(n)) for n, one in enumerate(read_examples(data, notify))]
     min_score = threshold_for(all(example.references for example in examples), min_score)
     found = predict(reader or Reader.load(), examples, min_score)
     return score(examples, dict(track(found, "Answering", len(examples))))
@@ -140,19 +143,6 @@ def holds_answer(passage: Passage, question: Question) -> bool:
     found, wanted = (f"/{path}".replace("\\", "/") for path in (passage.source, question.source))
     is_source = not question.source or found.endswith(wanted.replace("/./", "/"))
     return is_source and contains(passage.text, question.answers)
-
-
-def _examples(data: PathName | Iterable[Example | Question]) -> list[Example]:
-    if isinstance(data, str | os.PathLike):
-        dataset = read_dataset(os.fspath(data))
-        if not dataset.labelled:
-            raise HoloQAError(f"{data} gives no answers to its questions")
-        return dataset.examples
-    given = list(data)
-    examples = [one for one in given if isinstance(one, Example)]
-    if len(examples) < len(given):
-        raise HoloQAError("expected a path, or examples that have a context")
-    return examples
 
 
 def _questions(data: PathName | Iterable[Example | Question]) -> list[Question]:

@@ -29,10 +29,19 @@ Where = Annotated[
 ]
 
 
+class _StrictServer(MCPServer):
+    """Refuses an unknown argument. The SDK would drop it, and a misnamed filter with it."""
+
+    async def call_tool(self, name: str, arguments: dict[str, Any], context: Any = None) -> Any:
+        if unknown := arguments.keys() - {"question", "top_k", "where"}:
+            raise ToolError(f"no argument {min(unknown)!r}: there are question, top_k and where")
+        return await super().call_tool(name, arguments, context)
+
+
 def create_server(collection: Collection) -> MCPServer:
     """Return a server with the tools ``ask`` and ``search``."""
     names = ", ".join(root.name for root in collection.roots)
-    server = MCPServer(
+    server = _StrictServer(
         "holoqa",
         instructions=_encodable(f"Answers from the user's own documents in: {names}."),
         version=version("holoqa"),

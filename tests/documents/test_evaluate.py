@@ -3,7 +3,7 @@ import json
 import pytest
 
 import holoqa
-from holoqa.datasets.examples import Question
+from holoqa.datasets.examples import Example, Question, Reference
 
 QUESTIONS = [
     {"question": "When was the mill built?", "answers": ["1931"], "source": "mill.md"},
@@ -65,3 +65,24 @@ def test_unusable_questions_are_refused(folder, questions, content, cause):
     questions.write_text(content)
     with pytest.raises(holoqa.HoloQAError, match=cause):
         holoqa.evaluate(questions, documents=folder)
+
+
+def test_examples_that_share_an_id_are_each_scored(reader):
+    examples = [
+        Example("1", "When did it open?", f"It opened in {year}.", (Reference(year, 13),))
+        for year in ("1931", "1964")
+    ]
+    assert holoqa.evaluate(examples, reader=reader).f1 == 100
+
+
+def test_questions_that_are_left_out_are_reported(tmp_path, reader, capsys):
+    (tmp_path / "q.csv").write_text("question,context,answer\nWhen?,In 1931.,1931\nWho?,Ann.,Bo")
+    assert holoqa.evaluate(tmp_path / "q.csv", reader=reader).total == 1
+    assert "left out 1 question" in " ".join(capsys.readouterr().err.split())
+
+
+def test_arguments_of_the_wrong_kind_are_named(questions):
+    with pytest.raises(holoqa.HoloQAError, match="must be a Reader"):
+        holoqa.evaluate(questions, reader="bundled")
+    with pytest.raises(holoqa.HoloQAError, match="not a Reference"):
+        holoqa.evaluate([Example("1", "When?", "In 1931.", ("1931",))])

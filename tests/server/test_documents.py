@@ -123,5 +123,14 @@ def test_the_list_and_the_text_follow_the_files(serve, tmp_path):
         notes.write_text("The mill was built in 1820.")
         assert "ask again" in server.post("/passages", asked).json["detail"]
         notes.unlink()
-        assert server.get("/documents").json["documents"] == []
+        assert server.get("/documents").json == {"documents": [], "skipped": []}
         assert server.post("/passages", {"source": answer["source"]}).status == 404
+
+
+def test_a_served_folder_that_has_gone_is_a_fault(tmp_path, reader):
+    (folder := tmp_path / "papers").mkdir()
+    (folder / "a.txt").write_text("The lighthouse was automated in 1982.")
+    documents = Documents(Collection.open(folder, reader=reader))
+    folder.rename(tmp_path / "moved")
+    with pytest.raises(UnavailableError):
+        documents.ask(LIGHTHOUSE, 1, None, None)

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from holoqa.documents.snapshot import Skipped
 
 _N_REASONS = 4
-_DETAILS = re.compile(r"^line \d+\S* |(?:; | \().*", re.DOTALL)  # what differs from file to file
+_DETAILS = re.compile(r"^line \d+[^:]*: |(?:; | \().*", re.DOTALL)  # what differs from file to file
 
 
 @click.command()

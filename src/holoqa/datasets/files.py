@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import reprlib
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
@@ -13,7 +14,7 @@ from typing import IO, Any
 from urllib.parse import unquote
 
 from holoqa.datasets.checking import DiskCounter, Outcome, check_records
-from holoqa.datasets.examples import Dataset, Example, Question, Rejection
+from holoqa.datasets.examples import Dataset, Example, Question, Reference, Rejection
 from holoqa.datasets.json_files import json_records, parse_values
 from holoqa.datasets.records import Record, as_text, read_claims
 from holoqa.datasets.tables import table_records
@@ -45,6 +46,23 @@ def read_dataset(path: str | Path) -> Dataset:
     n_repaired = sum(outcome.repaired for outcome in outcomes)
     warnings = [warning for outcome in outcomes for warning in outcome.warnings]
     return Dataset(examples, n_repaired, rejected, labelled, unlocated, warnings)
+
+
+def read_examples(data: object, warn: Callable[[str], None]) -> list[Example]:
+    """Return the labelled questions of a file, or check those that are given."""
+    if isinstance(data, str | os.PathLike):
+        return read_labelled(data, warn)
+    if isinstance(data, Dataset):
+        return data.examples
+    examples: list[Any] = list(data) if isinstance(data, Iterable) else [data]
+    for one in examples:
+        if not isinstance(one, Example):
+            raise HoloQAError(f"expected a path or examples, not {reprlib.repr(one)}")
+        if not all(isinstance(answer, Reference) for answer in one.references):
+            raise HoloQAError(f"question {one.id} has an answer that is not a Reference")
+        if not all(one.context.startswith(r.text, r.start) for r in one.references):
+            raise HoloQAError(f"question {one.id} has an answer that is not at its offset")
+    return examples
 
 
 def read_labelled(path: str | os.PathLike[str], warn: Callable[[str], None]) -> list[Example]:

@@ -21,6 +21,7 @@ Stamp = int
 
 N_WATCHED = 256
 """How many paths are checked for every question, at about two microseconds each."""
+EXCLUDED, IGNORED = "matches an exclude pattern", "ignored by .gitignore"
 _REST = 20  # the others are walked again after this many times as long as a walk takes
 _TICK_SECONDS, _COARSE_TICK_SECONDS = 0.02, 2.0  # of file clocks; FAT's counts in twos
 _HIDDEN = (".", "~$", "$RECYCLE.BIN", "$Recycle.Bin")  # the second begins Office's lock files
@@ -88,8 +89,8 @@ class _Rules(NamedTuple):
     def reason(self, path: str, is_folder: bool) -> str | None:
         """Say why the real ``path``, in this folder, is left out, if it is."""
         if _is_ignored(self.exclude, path, is_folder):
-            return "matches an exclude pattern"
-        return "ignored by .gitignore" if _is_ignored(self.gitignore, path, is_folder) else None
+            return EXCLUDED
+        return IGNORED if _is_ignored(self.gitignore, path, is_folder) else None
 
 
 def _parse(line: str, base: str) -> list[_Pattern]:

@@ -14,7 +14,7 @@ from pathlib import Path
 from holoqa.documents.collection import Collection
 from holoqa.documents.filters import Where
 from holoqa.documents.index import Index
-from holoqa.documents.snapshot import Skipped
+from holoqa.documents.snapshot import EXCLUDED, IGNORED, Skipped
 from holoqa.errors import HoloQAError
 from holoqa.limits import MAX_GLOBS_CHARACTERS
 from holoqa.reading.answer import Answer
@@ -47,6 +47,8 @@ class Documents:
         where = self._by_path(where or {})
         with _reading(where):
             answers = self._collection.ask(question, top_k, min_score=min_score, where=where)
+            for root in () if answers else self._collection.roots:
+                root.stat()  # a served folder that has gone is a fault, and not "no answer"
         return [replace(one, source=one.source and self._name(one.source)) for one in answers]
 
     def listing(self) -> tuple[list[str], list[Skipped]]:
@@ -55,6 +57,8 @@ class Documents:
             self._collection.refresh()
         skipped = []
         for one in self._collection.skipped:
+            if one.reason in (EXCLUDED, IGNORED):  # kept out on purpose, perhaps for its name
+                continue
             name = self._name(one.path)
             reason = _DETAILS_WITH_PATH.sub("", one.reason.replace(one.path, name))
             skipped.append(Skipped(name, reason))

@@ -5,13 +5,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from holoqa.datasets.files import read_examples
 from holoqa.errors import HoloQAError, needs_extra
 from holoqa.reading.config import FILE_NAME as CONFIG
 from holoqa.reading.model import Model
 from holoqa.reading.reader import Reader
 from holoqa.text.annotators import load_annotator
 from holoqa.text.tokens import Annotator
-from holoqa.training.data import Data, Questions, read_examples
+from holoqa.training.data import Data, Questions
 from holoqa.training.presets import PRESETS, Preset
 from holoqa.vectors.files import read_vectors
 from holoqa.vectors.table import WordVectors

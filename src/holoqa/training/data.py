@@ -5,7 +5,6 @@ import inspect
 import math
 import os
 import random
-import reprlib
 import zlib
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
@@ -21,7 +20,7 @@ from safetensors.numpy import load_file, save_file
 
 from holoqa.arrays import Ints
 from holoqa.datasets.examples import Example, hold_out
-from holoqa.datasets.files import read_labelled
+from holoqa.datasets.files import read_examples
 from holoqa.documents.bm25 import MemoryIndex
 from holoqa.errors import HoloQAError
 from holoqa.progress import track
@@ -127,19 +126,6 @@ def read_sources(data: Data, notify: Callable[[str], None]) -> list[WeightedExam
         return [(read_examples(listed, notify), 1)]
     sources = (one if isinstance(one, Source) else Source(one) for one in listed)
     return [(read_examples(source.data, notify), source.weight) for source in sources]
-
-
-def read_examples(data: Questions, notify: Callable[[str], None]) -> list[Example]:
-    """Return the labelled questions of a file, or check those that are given."""
-    if isinstance(data, str | os.PathLike):
-        return read_labelled(data, notify)
-    examples = _listed(data)
-    for one in examples:
-        if not isinstance(one, Example):
-            raise HoloQAError(f"expected a path or examples, not {reprlib.repr(one)}")
-        if not all(one.context.startswith(r.text, r.start) for r in one.references):
-            raise HoloQAError(f"question {one.id} has an answer that is not at its offset")
-    return examples
 
 
 def hold_out_sources(

@@ -179,6 +179,8 @@ def train(
     state = Checkpoint.find(folder, group) if resume else Checkpoint({})
     if state.settings:
         job = job.resumed(state)
+    elif resume:
+        group.notify(f"{folder} has no checkpoint to resume, so a new run begins")
     state.inputs |= {**(inputs or {}), "annotator": job.annotator.name}
     if job.base:
         state.inputs["base"] = "bundled" if job.base.folder == BUNDLED else str(job.base.folder)

@@ -131,6 +131,8 @@ class Preset:
     def _changed(self, changes: dict[str, Any], names: Collection[str]) -> Self:
         if unknown := changes.keys() - set(names):
             raise HoloQAError(f"no setting named {min(unknown)!r}; choose from {', '.join(names)}")
+        if isinstance(changes.get("slots"), str):
+            raise HoloQAError(f"slots must be a list of names, not {changes['slots']!r}")
         settings = self.settings | changes
         network, schedule = (
             {name: settings.pop(name) for name in vars(part)}
