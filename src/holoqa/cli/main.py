@@ -23,7 +23,7 @@ _SECTIONS = {
 _NAMES = [name for names in _SECTIONS.values() for name in names]
 # Any other command has a module of its own.
 _MODULES = dict.fromkeys(("check", "split", "predict", "download"), "data")
-_MODULES |= dict.fromkeys(_SECTIONS["The paper"], "paper")
+_MODULES |= dict.fromkeys(_SECTIONS["The paper"], "paper") | {"mcp": "serve"}
 _INTERRUPTED = 130
 
 
@@ -68,7 +68,7 @@ def main() -> None:
     # Imports make many objects and no garbage; searching them is a tenth of a short command.
     gc.set_threshold(100_000)
     # Triton, which torch may load, would report each object that is left uncollected as a leak.
-    atexit.register(lambda: "torch" in sys.modules or gc.freeze())
+    atexit.register(lambda: None if "torch" in sys.modules else gc.freeze())
     warnings.formatwarning = lambda message, *_, **__: f"holoqa: {printable(str(message))}\n"
     encoding = "utf-8" if os.name == "nt" else None  # its pipes would have the ANSI code page
     for stream in (sys.stdin, sys.stdout, sys.stderr):
