@@ -80,6 +80,7 @@ def test_any_part_of_a_literal_becomes_the_whole(literal, sentence):
         ("ten dollars ($10.00)", "$10.00"),
         ("the fire of (1931)", "1931"),
         ("<td>5</td>", "5"),
+        ("in most homes.:190 Later", "homes"),
     ],
 )
 def test_other_words_may_be_taken_apart(text, answer):

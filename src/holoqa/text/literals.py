@@ -25,7 +25,7 @@ _LITERAL = re.compile(
       | \+\d{{1,3}}(?:[ -]\d{{1,5}}\b){{2,5}}
       | \d\d?(?:[:.]\d\d){{0,2}}\ ?(?i:[ap]\.m\.|[ap]m\b)               # time
       | \d{{4}}-\d\d-\d\d(?:T[\d:.]*\d(?:Z|[+-]\d\d:?\d\d)?)?\b  # date
-      | (?<![./-])[a-z][\w./-]*+:(?:v?\d|latest\b)(?:[\w.-]*\w)?        # image and tag, or port
+      | (?<![./-])[a-z][\w./-]*+(?<=\w):(?:v?\d|latest\b)(?:[\w.-]*\w)?  # image and tag, or port
       | (?:^|(?<=\bwas\ )|(?<=\b(?:is|of)\ )|(?<=\bwere\ )|(?<=[:\d]\ ))  # a loss, in accounts
             {_CURRENCY}?\((?!\d{{1,4}}\)){_CURRENCY}?{_NUMBER}%?\)
       | (?:\d{{1,3}}\ (?=\d/\d\d?\b(?!/)))?\d++(?:[/\u2044]\d++)++      # fraction, or date
