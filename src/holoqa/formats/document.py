@@ -30,8 +30,10 @@ class Document:
         check_context(self.text)
         if not isinstance(self.title, str | None):
             raise HoloQAError(f"a title must be text, not {self.title!r}")
-        names = {} if self.metadata is None else self.metadata
-        if not isinstance(names, Mapping) or not all(isinstance(name, str) for name in names):
+        if self.metadata is not None and not (
+            isinstance(self.metadata, Mapping)
+            and all(isinstance(key, str) for key in self.metadata)
+        ):
             raise HoloQAError("metadata must be a dict whose keys are text")
 
     def part(self) -> Part:

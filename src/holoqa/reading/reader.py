@@ -143,7 +143,7 @@ class Reader:
         given = (word for context, _ in passages for word in context.tokens.lowered)
         meant = self.annotate_question(question, given)
         each = [self.rank(meant, *passage, max_answer_tokens) for passage in passages]
-        return heapq.merge(*each, key=lambda answer: -answer.score)
+        return each[0] if len(each) == 1 else heapq.merge(*each, key=lambda answer: -answer.score)
 
     def annotate(self, text: str) -> Annotated:
         """Tokenise, tag and encode ``text``."""
@@ -185,7 +185,10 @@ class Reader:
             return max(int(starts[first]), low), min(int(ends[last]), high)
 
         def whole_literals(first: int, last: int) -> tuple[int, int]:
-            first, stop = covering(*widen(layout.text, *characters(first, last), segment_at(first)))
+            span = characters(first, last)
+            if (widened := widen(layout.text, *span, segment_at(first))) == span:
+                return first, last
+            first, stop = covering(*widened)
             return first, stop - 1
 
         segments = [covering(*span) for span in layout.spans]

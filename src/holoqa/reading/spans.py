@@ -57,7 +57,8 @@ def ranked_spans(
         tokens = range(first, last + 1)
         if taken.isdisjoint(tokens):
             taken.update(tokens)
-            yield replace(span, first=first, last=last)
+            is_same = first == span.first and last == span.last
+            yield span if is_same else replace(span, first=first, last=last)
 
 
 def _spans_in(reading: Reading, calibration: Calibration, max_tokens: int) -> Iterator[Span]:

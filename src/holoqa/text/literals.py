@@ -42,6 +42,7 @@ _LITERAL = re.compile(
     re.VERBOSE,
 )
 _DASH = re.compile(r"[\u2014\u2015]")  # plain() would make it a minus sign
+_AMONG_WORDS = re.compile(r"[A-Za-z ]*+(?:[,.;](?: .?)?)?")  # as is usual, and quick to tell
 _WORD_END = re.compile(r"\S*")
 
 
@@ -55,6 +56,9 @@ def widen(text: str, start: int, end: int, within: Span | None = None) -> Span:
 
 
 def _around(text: str, position: int, floor: int, ceiling: int) -> Span:
+    near = text[max(position - _MARGIN, 0) : position + _MARGIN]
+    if _AMONG_WORDS.fullmatch(text, max(position - 2, 0), position + 2) and "\\" not in near:
+        return position, position
     floor, ceiling = (
         max(floor, position - _MAX_CHARACTERS),
         min(ceiling, position + _MAX_CHARACTERS),

@@ -234,11 +234,9 @@ def _cells(block: Block) -> Iterator[Cell]:
 
 def _anchor_at(text: str, anchors: tuple[Anchor, ...], position: int) -> Anchor:
     anchor = anchors[bisect_right(anchors, position, key=_POSITION) - 1]
-    return anchor._replace(
-        position=position,
-        start=min(anchor.start + position - anchor.position, anchor.end),
-        line=anchor.line and anchor.line + _n_lines(text, anchor.position, position),
-    )
+    start = min(anchor.start + position - anchor.position, anchor.end)
+    line = anchor.line and anchor.line + _n_lines(text, anchor.position, position)
+    return Anchor(position, start, anchor.end, anchor.page, line)
 
 
 def _end_at(text: str, anchor: Anchor, following: Sequence[Anchor], position: int) -> int:
