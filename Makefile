@@ -19,7 +19,7 @@ ask: .venv/.core
 	@$(BIN)/holoqa ask "$$QUESTION" --context "$$CONTEXT"
 
 test: lint
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 lint: .venv/.test
 	$(BIN)/ruff check .
