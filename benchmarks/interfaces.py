@@ -14,7 +14,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from inspect import isawaitable
-from itertools import islice
+from itertools import islice, product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated, Any
@@ -91,17 +91,23 @@ def by_length(reader: Reader, examples: Sequence[Example]) -> None:
     row("DistilBERT int8, in Python", DistilBert(os.process_cpu_count() or 1).ask)
 
 
-async def medians(ask: Callable[..., Any], questions: Sequence[str]) -> list[float]:
-    """Return the median seconds under each filter, of a second round with warm caches."""
-    found = []
+async def medians(
+    asks: dict[str, Callable[..., Any]], questions: Sequence[str]
+) -> dict[str, list[float]]:
+    """Return each one's median seconds under each filter, in a second round with warm caches.
+
+    They take turns at each question, which spreads the machine's noise evenly.
+    """
+    found: dict[str, list[float]] = {name: [] for name in asks}
     for where in FILTERS:
-        times = []
-        for question in [*questions, *questions]:
+        times: dict[str, list[float]] = {name: [] for name in asks}
+        for question, (name, ask) in product([*questions, *questions], asks.items()):
             began = time.perf_counter()
             if isawaitable(result := ask(question, where=where)):
                 await result
-            times.append(time.perf_counter() - began)
-        found.append(statistics.median(times[len(questions) :]))
+            times[name].append(time.perf_counter() - began)
+        for name in asks:
+            found[name].append(statistics.median(times[name][len(questions) :]))
     return found
 
 
@@ -117,14 +123,13 @@ async def by_interface(corpus: Path, questions: Sequence[str]) -> dict[str, list
         command = [HOLOQA, "ask", question, corpus, *conditions]
         subprocess.run(command, capture_output=True, check=True)
 
-    found = {"Python": await medians(Collection.open(corpus).ask, questions)}
-    with through_server(corpus) as post:
-        found["HTTP"] = await medians(post, questions)
+    ask = Collection.open(corpus).ask
     server = StdioServerParameters(command=HOLOQA, args=["mcp", str(corpus)], env=dict(os.environ))
-    async with Client(server) as client:
-        found["MCP"] = await medians(call_tool, questions)
-    found["Command line, start-up included"] = await medians(run_command, questions[:N_COMMANDS])
-    return found
+    with through_server(corpus) as post:
+        async with Client(server) as client:
+            found = await medians({"Python": ask, "HTTP": post, "MCP": call_tool}, questions)
+    command = {"Command line, start-up included": run_command}
+    return found | await medians(command, questions[:N_COMMANDS])
 
 
 def main(
