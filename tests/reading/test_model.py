@@ -68,7 +68,5 @@ def test_the_bundled_model_beats_the_paper_and_onnx_matches_torch(reader, shared
     data = prepare(examples, model.annotator, model.vectors)
     float32 = Hardware(torch.device("cpu"), bfloat16=False)
     validator = Validator(data, model.vectors, PRESETS["default"], float32)
-    through_torch = score(
-        examples, validator.answers(stored_network(model), model.config.calibration)
-    )
+    through_torch = validator.scores(stored_network(model), model.config.calibration, refit=False)
     assert through_onnx.f1 == pytest.approx(through_torch.f1, abs=0.3)
