@@ -10,7 +10,7 @@ override CONTEXT := $(value CONTEXT)
 export QUESTION CONTEXT
 
 BIN := .venv/bin
-PIP := $(BIN)/python -m pip install --quiet --no-compile
+PIP := $(BIN)/python -m pip install --quiet
 MISSING := $(PYTHON) was not found: install Python $(VERSION), or name it with PYTHON=PATH
 
 .PHONY: ask test lint benchmark-tools

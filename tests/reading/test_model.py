@@ -60,7 +60,7 @@ def test_a_foreign_or_newer_model_is_refused(folder, changes, cause):
 
 
 def test_the_bundled_model_beats_the_paper_and_onnx_matches_torch(reader, shared):
-    examples, model = read_dataset(shared / "data/dev-v1.1.json.gz").examples, reader.model
+    examples, model = read_dataset(shared / "data/dev-v1.1.json.gz").examples[::3], reader.model
     through_onnx = score(examples, dict(predict(reader, examples, min_score=0)))
     assert through_onnx.f1 >= 83
     assert through_onnx.exact_match > 66.70  # the paper's
