@@ -34,7 +34,7 @@ class Model:
     @classmethod
     def load(cls, folder: str | Path | None = None) -> Self:
         """Load the model in ``folder``, or the bundled one."""
-        folder = BUNDLED if folder is None else Path(os.path.expanduser(folder)).absolute()  # noqa: PTH111
+        folder = BUNDLED if folder in (None, "fast") else Path(os.path.expanduser(folder)).absolute()  # noqa: PTH111
         config = ModelConfig.read(folder)
         for name, checksum in config.checksums.items():
             if not (folder / name).is_file() or _checksum(folder / name) != checksum:

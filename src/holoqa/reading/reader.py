@@ -39,6 +39,11 @@ class Annotated:
         tokens, encoded = replace(self.tokens, lookup=None), replace(self.encoded, vectors=None)
         return Annotated(self.text, tokens, encoded)
 
+    def covering(self, start: int, end: int) -> tuple[int, int]:
+        """Return the first token that ``text[start:end]`` touches, and the one after the last."""
+        first = self.tokens.ends.searchsorted(start, "right")
+        return int(first), int(self.tokens.starts.searchsorted(end))
+
 
 class Reader:
     """Marks the answer to a question in a context. It may be shared by threads, and pickled.
@@ -204,6 +209,12 @@ class Reader:
                 int(ends[high - 1]) if high < len(ends) else None,
             )
             yield layout.answer(characters(span.first, span.last), span.score, *read)
+
+    def skim(self, question, context, segments):
+        return [
+            self._read(question.encoded, context.encoded, window, segments)
+            for window in windows(len(context.encoded), self.model.config.window)
+        ]
 
     def _read(
         self, question: Encoded, context: Encoded, window: slice, segments: list[tuple[int, int]]

@@ -67,7 +67,7 @@ def _spans_in(reading: Reading, calibration: Calibration, max_tokens: int) -> It
 
     def consider(low: int, high: int) -> None:
         if low < high:
-            first, last, log_span = _best(
+            first, last, log_span = best_span(
                 reading.start[low:high], reading.end[low:high], max_tokens
             )
             heapq.heappush(candidates, (-log_span, low + first, low + last, low, high))
@@ -83,7 +83,7 @@ def _spans_in(reading: Reading, calibration: Calibration, max_tokens: int) -> It
         consider(last + 1, high)
 
 
-def _best(start: Floats, end: Floats, max_tokens: int) -> tuple[int, int, float]:
+def best_span(start: Floats, end: Floats, max_tokens: int) -> tuple[int, int, float]:
     first, last = int(start.argmax()), int(end.argmax())
     if 0 <= last - first < max_tokens:  # as is usual; otherwise every span must be scored
         return first, last, float(start[first] + end[last])

@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Self
 
+import numpy as np
 import psutil
 import torch
 from torch import distributed, nn
@@ -112,6 +113,12 @@ class ProcessGroup:
         summed = torch.tensor(value, dtype=torch.float64)
         distributed.all_reduce(summed)
         return summed.item()
+
+    def share(self, rows: np.ndarray) -> tuple[np.ndarray, float]:
+        """Return this rank's part of a batch, and the weight that makes the ranks' mean its mean."""
+        if self.rank < len(rows):
+            return rows[self.rank :: self.size], self.size / len(rows)
+        return rows[:1], 0.0  # it must still take part, so it reads one for nothing
 
     def broadcast(self, content: bytes) -> bytes:
         """Return rank 0's ``content``, since other hosts may not see its files."""

@@ -15,7 +15,7 @@ _POLYNOMIAL = (3.4445, -4.7750, 2.0315)
 
 
 def build_optimisers(module: nn.Module, schedule: Schedule) -> list[torch.optim.Optimizer]:
-    """Return Adamax, or else Muon for the weight matrices and AdamW for the other parameters."""
+    """Return Adamax, or else Muon or AdamW for the weight matrices, and AdamW for the rest."""
     weights = [weight for weight in module.parameters() if weight.requires_grad]
     if schedule.optimiser == "adamax":
         return [torch.optim.Adamax(weights, weight_decay=schedule.weight_decay, foreach=True)]
@@ -31,6 +31,8 @@ def build_optimisers(module: nn.Module, schedule: Schedule) -> list[torch.optim.
         is_matrix = weight.ndim == 2 and min(weight.shape) >= 16 and weight not in embeddings
         (matrices if is_matrix else others).append(weight)
     adam = torch.optim.AdamW(others, weight_decay=0, fused=True)
+    if schedule.optimiser == "adamw":
+        return [adam, torch.optim.AdamW(matrices, weight_decay=schedule.weight_decay, fused=True)]
     return [adam, Muon(matrices, 0, schedule.weight_decay)]
 
 

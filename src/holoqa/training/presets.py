@@ -39,7 +39,7 @@ _RANGES: list[tuple[tuple[str, ...], str, Callable[[float], bool]]] = [
 class Schedule:
     """How a network is trained.
 
-    :param optimiser: Muon for matrices with AdamW for the rest, or the paper's Adamax.
+    :param optimiser: Muon for matrices with AdamW for the rest, AdamW, or the paper's Adamax.
     :param rate: The peak learning rate.
     :param decay_share: The last part of the run, over which the rate falls to zero.
     :param max_gradient_norm: Larger gradients are scaled down to this.
@@ -55,7 +55,7 @@ class Schedule:
 
     epochs: float = 4
     batch_size: int = 64
-    optimiser: Literal["muon", "adamax"] = "muon"
+    optimiser: Literal["muon", "adamw", "adamax"] = "muon"
     rate: float = 0.0018
     weight_decay: float = 0.03
     warmup_steps: int = 100

@@ -74,9 +74,7 @@ class BatchSampler:
     def batch(self, step: int) -> TrainingBatch:
         """Return the batch of one step, counted from the start of training."""
         epoch, position = divmod(step, self.steps_per_epoch)
-        whole, rank, size = self._epoch(epoch)[position], self._group.rank, self._group.size
-        # A process that is left without a pair must still take part, so it reads one for nothing.
-        plan, share = (whole[rank::size], size) if rank < len(whole) else (whole[:1], 0)
+        plan, weight = self._group.share(self._epoch(epoch)[position])
         pairs: list[tuple[Encoded, Encoded]] = [
             (self._data.text(question), self._data.text(passage)[low:high])
             for _, question, passage, low, high, _ in plan.tolist()
@@ -87,9 +85,7 @@ class BatchSampler:
         targets = None
         if self._teacher:
             targets = self._teacher.batch(batch, plan["example"], plan["low"], plan["high"])
-        return TrainingBatch(
-            batch, plan["span"] - plan["low"][:, None], share / len(whole), targets
-        )
+        return TrainingBatch(batch, plan["span"] - plan["low"][:, None], weight, targets)
 
     def _plan(self, epoch: int) -> list[np.ndarray]:
         data, schedule = self._data, self._schedule
