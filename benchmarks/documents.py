@@ -74,7 +74,7 @@ def print_race(outcomes: dict[str, list[tuple[Result, float, float]]]) -> None:
 
 
 def main(
-    folders: Path, model: Path | None = None, misses: bool = False, with_peer: bool = False
+    folders: Path, model: str | None = None, misses: bool = False, with_peer: bool = False
 ) -> None:
     """Ask each FOLDERS/NAME/docs the questions in FOLDERS/NAME/questions.jsonl."""
     reader, files = Reader.load(model), sorted(folders.glob("*/questions.jsonl"))

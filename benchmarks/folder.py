@@ -51,7 +51,7 @@ def recall(examples: Sequence[Example], found: Sequence[Sequence[str]]) -> float
 
 
 def main(
-    data: Path, questions: int | None = None, model: Path | None = None, with_peer: bool = True
+    data: Path, questions: int | None = None, model: str | None = None, with_peer: bool = True
 ) -> None:
     """Write each of DATA's articles as a file, and ask its questions, or a sample of them."""
     examples = read_dataset(data).examples

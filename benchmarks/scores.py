@@ -53,7 +53,7 @@ def overlap(question: str, context: str) -> float:
     return len(asked & given) / len(asked)
 
 
-def main(data: Path, model: Path | None = None) -> None:
+def main(data: Path, model: str | None = None) -> None:
     """Ask each question of DATA on its own passage, on a wrong one, and typed casually."""
     examples, reader = read_dataset(data).examples, Reader.load(model)
     references = [[reference.text for reference in one.references] for one in examples]

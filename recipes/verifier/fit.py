@@ -19,8 +19,8 @@ from safetensors.torch import save_file as save_tensors
 from torch import Tensor
 
 from holoqa.nn.networks import as_tensors
-from holoqa.nn.transformer import N_POSITIONS, VerifierNetwork
-from holoqa.reading.verifier import OWN_SLOTS, SLOTS, encode
+from holoqa.nn.transformer import VerifierNetwork
+from holoqa.reading.encoding import N_POSITIONS, OWN_SLOTS, SLOTS, encode
 from holoqa.text.tokeniser import tokenise
 from holoqa.text.wordpieces import WordPieces
 from holoqa.training.checkpoint import Checkpoint
@@ -115,12 +115,16 @@ def prune(network: VerifierNetwork, data: ExcerptDataset, inner_width: int) -> d
         network.zero_grad()
         VerifierLoss()(network(batch.inputs), batch, 0).backward()
         for index, layer in enumerate(network.layers):
-            worth[index] += (layer.contract.weight * layer.contract.weight.grad).sum(0).detach().abs()
+            worth[index] += (
+                (layer.contract.weight * layer.contract.weight.grad).sum(0).detach().abs()
+            )
     state = network.state_dict()
     for index, scores in enumerate(worth):
         kept = scores.topk(inner_width).indices
         for name, axis in (("expand.weight", 0), ("expand.bias", 0), ("contract.weight", 1)):
-            state[f"layers.{index}.{name}"] = state[f"layers.{index}.{name}"].index_select(axis, kept)
+            state[f"layers.{index}.{name}"] = state[f"layers.{index}.{name}"].index_select(
+                axis, kept
+            )
     return state
 
 
@@ -150,7 +154,9 @@ def train(
 
     def validate() -> dict[str, float]:
         scores = {name: one.scores(network, hardware) for name, one in sets.items()}
-        means = {key: np.mean([one[key] for one in scores.values()]) for key in ("f1", "exact_match")}
+        means = {
+            key: np.mean([one[key] for one in scores.values()]) for key in ("f1", "exact_match")
+        }
         return means | {name: round(one["f1"], 2) for name, one in scores.items()}
 
     schedule = Schedule(
@@ -163,7 +169,9 @@ def train(
         decay_share=0.85,
         max_gradient_norm=1,
     )
-    trainer = Trainer(network, {"all": VerifierLoss()}, ExcerptSampler(data, schedule), schedule, hardware)
+    trainer = Trainer(
+        network, {"all": VerifierLoss()}, ExcerptSampler(data, schedule), schedule, hardware
+    )
     out.mkdir(parents=True, exist_ok=True)
     run = Checkpoint.find(out, trainer.group)
     trainer.fit(validate, run, out)

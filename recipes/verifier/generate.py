@@ -73,7 +73,9 @@ class Generator:
                     loss = self.model(inputs, inputs != 0, labels=outputs, use_cache=False).loss
                 loss.backward()
                 torch.nn.utils.clip_grad_norm_(self.model.parameters(), 1)
-                optimiser.param_groups[0]["lr"] = RATE * min((step + 1) / 30, 1 - step / len(batches))
+                optimiser.param_groups[0]["lr"] = RATE * min(
+                    (step + 1) / 30, 1 - step / len(batches)
+                )
                 optimiser.step()
                 optimiser.zero_grad()
                 if step % 100 == 0:

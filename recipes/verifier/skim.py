@@ -17,10 +17,10 @@ from variants import Swapper, restyle
 
 from holoqa import Reader
 from holoqa.documents.bm25 import ANALYSER, MemoryIndex, search_terms
+from holoqa.reading.annotated import Annotated
 from holoqa.reading.calibration import sigmoid
+from holoqa.reading.encoding import KINDS, TAG_SLOTS, belief_label
 from holoqa.reading.excerpts import MAX_TOKENS, MIN_GAIN, choose_excerpt
-from holoqa.reading.reader import Annotated
-from holoqa.reading.verifier import KINDS, TAG_SLOTS, belief_label
 from holoqa.text.tokens import slot_columns
 
 # The chance that an answerable question is also asked of another passage, or with a false premise.
@@ -49,7 +49,10 @@ def targets(question: Question) -> tuple[float, Spans]:
 
 def ask(records: list[Record], generator: random.Random) -> dict[int, list[Asked]]:
     """Return what each passage is asked: its own questions, swapped ones, and other passages'."""
-    index, swapper = MemoryIndex(one.text for one in records), Swapper(_reader().model.annotator.labels)
+    index, swapper = (
+        MemoryIndex(one.text for one in records),
+        Swapper(_reader().model.annotator.labels),
+    )
     terms = [set(ANALYSER.analyze(one.text)) for one in records]
     asked = defaultdict(list)
     for place, record in enumerate(records):
@@ -83,7 +86,10 @@ def ask(records: list[Record], generator: random.Random) -> dict[int, list[Asked
 def skim(record: Record, asked: list[Asked], generator: random.Random) -> list[object]:
     """Return a passage's source, text and tags, and each question's excerpt and targets."""
     reader = _reader()
-    context, columns = reader.annotate(record.text), slot_columns(reader.model.annotator.labels, TAG_SLOTS)
+    context, columns = (
+        reader.annotate(record.text),
+        slot_columns(reader.model.annotator.labels, TAG_SLOTS),
+    )
     segments = [context.covering(start, end) for _, start, end in record.segments]
     kinds = np.zeros(len(context.encoded), int)
     for (kind, *_), segment in zip(record.segments, segments, strict=True):
@@ -93,7 +99,9 @@ def skim(record: Record, asked: list[Asked], generator: random.Random) -> list[o
     def excerpts() -> Iterator[list[object]]:
         for group, text, chance, spans in asked:
             question = reader.annotate(text)
-            reading = max(reader.skim(question, context, segments), key=lambda one: one.answerable)
+            reading = max(
+                reader.model.skim(question, context, segments), key=lambda one: one.answerable
+            )
             limits = generator.randint(40, 100), 0.005 * 20 ** generator.random()
             limits = (MAX_TOKENS, MIN_GAIN) if record.held_out else limits
             chosen = choose_excerpt(
@@ -102,7 +110,15 @@ def skim(record: Record, asked: list[Asked], generator: random.Random) -> list[o
             inside = _inside(spans, context, chosen)
             share = sum(span[2] for span in inside) / (sum(span[2] for span in spans) or 1)
             tags = question.tokens.tags[:, columns].tolist()
-            yield [group, text, tags, chosen, belief_label(reading), round(chance * share, 2), inside]
+            yield [
+                group,
+                text,
+                tags,
+                chosen,
+                belief_label(reading),
+                round(chance * share, 2),
+                inside,
+            ]
 
     tags = np.c_[context.tokens.tags[:, columns], kinds].tolist()
     return [record.source, record.held_out, record.text, tags, list(excerpts())]

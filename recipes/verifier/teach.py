@@ -27,7 +27,9 @@ def decode(start: Tensor, end: Tensor, in_passage: Tensor) -> tuple[Tensor, ...]
     answerable = (inside.logsumexp(-1) - both[..., 0]).mean(0)
     (of_first, of_last), (first, last) = inside.softmax(-1).topk(N_ENDS)
     extra = last[:, None, :] - first[:, :, None]
-    chances = of_first[:, :, None] * of_last[:, None, :] * (extra >= 0) * (extra < MAX_ANSWER_PIECES)
+    chances = (
+        of_first[:, :, None] * of_last[:, None, :] * (extra >= 0) * (extra < MAX_ANSWER_PIECES)
+    )
     chances, best = chances.flatten(1).topk(N_SPANS)
     chances /= chances.sum(1, keepdim=True).clamp(min=1e-9)
     return answerable, first.gather(1, best // N_ENDS), last.gather(1, best % N_ENDS), chances

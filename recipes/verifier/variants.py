@@ -5,7 +5,7 @@ import re
 from collections import defaultdict, deque
 from itertools import groupby
 
-from holoqa.reading.reader import Annotated
+from holoqa.reading.annotated import Annotated
 from holoqa.text.tokens import Labels
 from holoqa.text.words import FUNCTION_WORDS
 from holoqa.training.data import casual
@@ -27,7 +27,9 @@ _N_KEPT = 60  # of each kind, so that a swap stays near the topic
 def restyle(question: str, generator: random.Random) -> str:
     """Put a question as written, casually, or as keywords, whether or not it has an answer."""
     if generator.random() < 0.6:
-        question = re.sub(rf"\b({'|'.join(_FIRST_PERSON)})\b", lambda m: _FIRST_PERSON[m[0]], question)
+        question = re.sub(
+            rf"\b({'|'.join(_FIRST_PERSON)})\b", lambda m: _FIRST_PERSON[m[0]], question
+        )
     draw = generator.random()
     if draw < 0.12:
         return _keywords(question, generator)
@@ -65,7 +67,9 @@ class Swapper:
                 self._seen[kind].append(mention)
                 other = generator.choice(self._seen[kind])
                 if mention.isdecimal() and generator.random() < 0.7:
-                    other = str(abs(int(mention) + generator.choice((-10, -3, -2, -1, 1, 2, 5, 20))))
+                    other = str(
+                        abs(int(mention) + generator.choice((-10, -3, -2, -1, 1, 2, 5, 20)))
+                    )
                 if not any(word[:5] in context for word in other.lower().split()):
                     swapped = question.text[:start] + other + question.text[end:]
                     options += [swapped] * (1 if kind.startswith("NN") else 3)
@@ -76,7 +80,9 @@ class Swapper:
         tokens, found = question.tokens, []
 
         def kind_of(index: int) -> str:
-            pos, ent = (self._labels[s][t] for s, t in zip(("pos", "ent"), tokens.tags[index], strict=False))
+            pos, ent = (
+                self._labels[s][t] for s, t in zip(("pos", "ent"), tokens.tags[index], strict=False)
+            )
             is_asked_for = index < 5 and tokens.lowered[0] in ("what", "which", "in", "how")
             if pos == "CD" or (ent and tokens.words[index].istitle() and index):
                 return f"{ent} {pos == 'CD'}"

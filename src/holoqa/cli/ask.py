@@ -46,7 +46,7 @@ def ask(
     exclude: Sequence[str],
     where: dict[str, list[str]],
     min_score: float | None,
-    model: Path | None,
+    model: str | None,
     json: bool,
 ) -> None:
     """Answer a question from files, folders or a text."""

@@ -99,9 +99,7 @@ def split(data: Path, train: Path, test: Path, share: float) -> None:
 )
 @options.model
 @options.min_score
-def predict(
-    data: Path, out: Path, jsonl: bool, model: Path | None, min_score: float | None
-) -> None:
+def predict(data: Path, out: Path, jsonl: bool, model: str | None, min_score: float | None) -> None:
     """Answer every question in a file; "" means no answer."""
     from holoqa.datasets.files import report_left_out, spooled
     from holoqa.progress import track

@@ -37,7 +37,7 @@ def evaluate(
     data: Path,
     predictions: Path | None,
     documents: tuple[Path, ...],
-    model: Path | None,
+    model: str | None,
     min_score: float | None,
     json: bool,
 ) -> None:

@@ -36,7 +36,7 @@ def extract(
     exclude: Sequence[str],
     where: dict[str, list[str]],
     min_score: float | None,
-    model: Path | None,
+    model: str | None,
 ) -> None:
     """Ask every document the same questions, and write a row for each."""
     from holoqa.documents.collection import Collection

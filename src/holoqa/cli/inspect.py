@@ -1,7 +1,5 @@
 """``holoqa inspect``"""
 
-from pathlib import Path
-
 import click
 
 from holoqa.cli import options
@@ -13,7 +11,7 @@ from holoqa.errors import HoloQAError
 @click.argument("text", help="The text, or - for standard input.")
 @options.model
 @options.json
-def inspect(text: str, model: Path | None, json: bool) -> None:
+def inspect(text: str, model: str | None, json: bool) -> None:
     """Show each token's tags, and what unbinding its compressed vector gives back."""
     from rich.console import Console
     from rich.table import Table

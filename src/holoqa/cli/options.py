@@ -12,7 +12,10 @@ data = click.argument(
     "data", type=PATH, help="Questions: SQuAD, JSON Lines, MRQA, Label Studio, CSV or TSV."
 )
 model = click.option(
-    "--model", type=PATH, metavar="DIR", help="A trained model, instead of the bundled one."
+    "--model",
+    type=NAME_OR_PATH,
+    metavar="MODEL",
+    help="A trained model's folder, or 'fast' for the bundled one without its verifier.",
 )
 json = click.option("--json", is_flag=True, help="Print JSON.")
 exclude = click.option(

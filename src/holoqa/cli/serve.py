@@ -31,7 +31,7 @@ def serve(
     port: int,
     allow_host: tuple[str, ...],
     exclude: tuple[str, ...],
-    model: Path | None,
+    model: str | None,
 ) -> None:
     """Answer questions over HTTP and on a web page."""
     with needs_extra("serve"):
@@ -65,7 +65,7 @@ def serve(
 )
 @options.exclude
 @options.model
-def mcp(paths: Sequence[str], exclude: Sequence[str], model: Path | None) -> None:
+def mcp(paths: Sequence[str], exclude: Sequence[str], model: str | None) -> None:
     """Give an assistant ask and search tools, by the Model Context Protocol."""
     with needs_extra("mcp"):
         from holoqa.mcp_server import create_server

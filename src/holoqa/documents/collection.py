@@ -1,10 +1,8 @@
 """Answer questions from files and folders."""
 
-import heapq
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Self
@@ -13,13 +11,12 @@ from holoqa.documents.bm25 import respell_codes
 from holoqa.documents.extraction import MIN_SCORE, Row, as_row, columns
 from holoqa.documents.filters import Where
 from holoqa.documents.retriever import MemoryRetriever, Retriever
-from holoqa.documents.scoring import Scoring
+from holoqa.documents.scoring import SKIMMED, VERIFIED, ScoredHit
 from holoqa.documents.search import Hit
 from holoqa.documents.snapshot import Skipped
 from holoqa.formats.document import Document
 from holoqa.reading.answer import Answer, check_choice, check_count, choose, distinct
-from holoqa.reading.layout import Layout
-from holoqa.reading.reader import Annotated, Reader, map_in_threads
+from holoqa.reading.reader import Reader, map_in_threads
 from holoqa.text.checks import check_question
 from holoqa.text.passages import Passage
 from holoqa.text.tokeniser import tokenise
@@ -38,7 +35,6 @@ class Collection:
     def __init__(self, retriever: Retriever | MemoryRetriever, reader: Reader) -> None:
         self.reader = reader
         self._retriever = retriever
-        self._scoring = Scoring.load()
         self._annotate = lru_cache(_N_ANNOTATED)(lambda text: reader.annotate(text).slimmed())
 
     @classmethod
@@ -138,8 +134,7 @@ class Collection:
 
         def best(question: str, source: str) -> Answer | None:
             hits = index.search_source(question, N_READ, source)
-            hopeful = [hit for hit in hits if self._ceiling(hit) >= threshold]
-            answer = next(self._rank(question, hopeful), None)
+            answer = next(self._rank(question, hits, threshold), None)
             return answer if answer and answer.score >= threshold else None
 
         def row(source: str) -> Row:
@@ -155,29 +150,17 @@ class Collection:
         )
 
     def _ceiling(self, hit: Hit) -> float:
-        """Return what an answer from ``hit`` would score if the reader were certain of it."""
-        return self._scoring.score(hit, self.reader.model.config.calibration.score(0, 0))
+        """Return what the skimmer's answer from ``hit`` would score if it were certain of it."""
+        return SKIMMED.score(hit, self.reader.model.config.calibration.score(0, 0))
 
-    def _rank(self, question: str, hits: list[Hit]) -> Iterator[Answer]:
-        """Yield answers best first, reading a passage only once it could hold the next best."""
-        texts = [hit.passage.text for hit in hits]
+    def _rank(self, question: str, hits: list[Hit], min_score: float = 0) -> Iterator[Answer]:
+        """Yield answers best first, from those hits that could give one of ``min_score``."""
+        model, texts = self.reader.model, [hit.passage.text for hit in hits]
+        scoring, certain = VERIFIED if model.verifier else SKIMMED, model.calibration.score(0, 0)
+        hopeful = [hit for hit in hits if scoring.score(hit, certain) >= min_score]
         given = (word for text in texts for word in tokenise(text.lower())[0])
         meant = self.reader.annotate_question(respell_codes(_as_question(question), texts), given)
-        # Each passage stands in the heap under its best answer left, or its ceiling while unread.
-        heap: list[tuple[float, int, Answer | None]]
-        heap = [(-self._ceiling(hit), place, None) for place, hit in enumerate(hits)]
-        answers = [self._read(meant, hit) for hit in hits]
-        while heap:
-            _, place, answer = heapq.heappop(heap)
-            if answer:
-                yield answer
-            if following := next(answers[place], None):
-                heapq.heappush(heap, (-following.score, place, following))
-
-    def _read(self, question: Annotated, hit: Hit) -> Iterator[Answer]:
-        layout = Layout.of(hit.passage)
-        for answer in self.reader.rank(question, self._annotate(layout.text), layout):
-            yield replace(answer, score=self._scoring.score(hit, answer.score))
+        return self.reader.rank(meant, [ScoredHit(hit, self._annotate) for hit in hopeful])
 
 
 def _as_question(query: str) -> str:

@@ -11,9 +11,9 @@ from torch import Tensor, nn
 from holoqa.hrr import CORRECTED, SlotCodebook
 from holoqa.nn.embedding import HolographicBinding
 from holoqa.nn.layers import hide_padding
+from holoqa.reading.encoding import N_POSITIONS
 
 HEAD_WIDTH = 32
-N_POSITIONS = 256
 EPSILON = 1e-12
 
 

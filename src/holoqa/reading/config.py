@@ -13,7 +13,7 @@ from holoqa.text.features import FEATURE_SLOTS
 from holoqa.text.tokens import Labels
 
 FILE_NAME = "config.json"
-FORMAT, VERSION = "holoqa model", 3
+FORMAT, VERSION = "holoqa model", 4
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,6 +55,21 @@ class Architecture:
 
 
 @dataclass(frozen=True, kw_only=True)
+class VerifierConfig:
+    """How the verifier's output and the skimmer's become one score.
+
+    :param skimmer_vote: The weight of the skimmer's log-probabilities in choosing a span.
+    :param skimmer_weight: The weight of its log-odds that there is an answer.
+    :param relevance_weight: The weight of the verifier's relevance there. Its log-odds have 1.
+    """
+
+    skimmer_vote: float
+    skimmer_weight: float
+    relevance_weight: float
+    calibration: Calibration
+
+
+@dataclass(frozen=True, kw_only=True)
 class ModelConfig:
     """Everything about a model but its arrays.
 
@@ -63,6 +78,7 @@ class ModelConfig:
     :param own_vectors: Whether the folder holds a vector table, or uses the bundled one.
     :param window: The most tokens of a context that are read at a time.
     :param mends_typos: Whether a question's mistyped words are respelled before it is read.
+    :param calibration: The skimmer's own.
     :param checksums: The CRC-32 of each file that the model needs.
     """
 
@@ -75,6 +91,7 @@ class ModelConfig:
     max_answer_tokens: int
     mends_typos: bool = False
     calibration: Calibration
+    verifier: VerifierConfig | None = None
     checksums: dict[str, int]
 
     def to_json(self) -> str:
@@ -98,6 +115,9 @@ class ModelConfig:
                 )
             fields["architecture"] = Architecture.of(fields["architecture"])
             fields["calibration"] = Calibration(**fields["calibration"])
+            if verifier := fields.get("verifier"):
+                verifier["calibration"] = Calibration(**verifier["calibration"])
+                fields["verifier"] = VerifierConfig(**verifier)
             config = cls(**fields)
             if config.window < 1 or config.max_answer_tokens < 1:
                 raise ValueError("window and max_answer_tokens must be positive")

@@ -6,6 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from holoqa.arrays import Ints
+from holoqa.reading.annotated import Range
 from holoqa.reading.spans import Reading
 from holoqa.text.sentences import iter_sentences
 from holoqa.text.tokens import Tokens
@@ -16,8 +17,6 @@ MIN_GAIN = 0.03
 _MAX_HEADING_TOKENS, _MAX_SENTENCE_TOKENS = 20, 56
 _PART_TOKENS = 20  # what a longer sentence or row is divided into, at the next comma
 _WORD_GAIN = 0.05  # for each word of the question that is in no sentence chosen so far
-
-type Range = tuple[int, int]
 
 
 def choose_excerpt(

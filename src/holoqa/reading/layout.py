@@ -35,6 +35,12 @@ class Layout:
             text += piece
         return cls(passage, text, tuple(spans))
 
+    @property
+    def body_start(self) -> int:
+        """Where in ``text`` the first block or cell below the headings begins."""
+        pairs = zip(self.passage.segments, self.spans, strict=True)
+        return next((start for segment, (start, _) in pairs if segment.kind is not Kind.HEADING), 0)
+
     def answer(self, span: Span, score: float, low: int | None, high: int | None) -> Answer:
         """Return the answer at ``span`` of ``text``, of which ``text[low:high]`` was read."""
         passage = self.passage

@@ -1,48 +1,25 @@
 """Answer questions about a text."""
 
-import heapq
 import os
-from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
-from operator import itemgetter
-from pathlib import Path
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
 from typing import Any, Self
 
 from holoqa.errors import HoloQAError
 from holoqa.formats.document import Document, identified
+from holoqa.reading.annotated import Annotated
 from holoqa.reading.answer import Answer, check_choice, check_count, choose, distinct
-from holoqa.reading.batch import Batch, Encoded
+from holoqa.reading.batch import Encoded
+from holoqa.reading.candidates import Candidate
 from holoqa.reading.layout import Layout, lay_out
 from holoqa.reading.model import Model
-from holoqa.reading.spans import Reading, ranked_spans, windows
+from holoqa.reading.ranking import rank
 from holoqa.text.checks import check_context, check_question
-from holoqa.text.literals import widen
-from holoqa.text.tokens import Tokens
 from holoqa.text.typos import respell
-from holoqa.vectors.table import BUNDLED, UNKNOWN
+from holoqa.vectors.table import UNKNOWN
 
 _MAX_THREADS = 4  # beyond this they only wait for the interpreter lock
-
-
-@dataclass(frozen=True, slots=True)
-class Annotated:
-    """A question or a context, ready to be read any number of times."""
-
-    text: str
-    tokens: Tokens
-    encoded: Encoded
-
-    def slimmed(self) -> Annotated:
-        """Return this without its word vectors, which are most of its size."""
-        tokens, encoded = replace(self.tokens, lookup=None), replace(self.encoded, vectors=None)
-        return Annotated(self.text, tokens, encoded)
-
-    def covering(self, start: int, end: int) -> tuple[int, int]:
-        """Return the first token that ``text[start:end]`` touches, and the one after the last."""
-        first = self.tokens.ends.searchsorted(start, "right")
-        return int(first), int(self.tokens.starts.searchsorted(end))
 
 
 class Reader:
@@ -55,17 +32,17 @@ class Reader:
         self.model = model
 
     @classmethod
-    def load(cls, folder: str | Path | None = None) -> Self:
-        """Load the model in ``folder``, or the bundled one."""
+    def load(cls, folder: str | os.PathLike[str] | None = None) -> Self:
+        """Load the model in ``folder``, or the bundled one; ``"fast"`` is its first stage alone."""
         return cls(Model.load(folder))
 
     @property
     def threshold(self) -> float:
         """The score below which, by default, the best span counts as no answer."""
-        return self.model.config.calibration.min_score
+        return self.model.calibration.min_score
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self).load, (None if self.model.folder == BUNDLED else self.model.folder,)
+        return type(self).load, (self.model.name,)
 
     def ask(
         self,
@@ -110,9 +87,9 @@ class Reader:
             asked[pair[1]].append((pair[0], results[-1]))
 
         def read(text: str) -> None:
-            passages = self._passages([Document(text)])
+            layouts, annotate = lay_out(Document(text)), cache(self.annotate)
             for question, result in asked[text]:
-                ranked = self._rank_all(question, passages, max_answer_tokens)
+                ranked = self._rank_all(question, layouts, annotate, max_answer_tokens)
                 result += choose(ranked, top_k, min_score, self.threshold)
 
         if len(asked) == 1:
@@ -132,23 +109,20 @@ class Reader:
         """Read all of ``documents``, such as a retriever's hits, and :meth:`ask` them as one."""
         check_choice(top_k, min_score)
         check_question(question)
-        ranked = self._rank_all(question, self._passages(identified(documents)))
+        layouts = (layout for one in identified(documents) for layout in lay_out(one))
+        ranked = self._rank_all(question, layouts, self.annotate)
         return choose(distinct(ranked), top_k, min_score, self.threshold)
-
-    def _passages(self, documents: Iterable[Document]) -> list[tuple[Annotated, Layout]]:
-        layouts = (layout for document in documents for layout in lay_out(document))
-        return [(self.annotate(layout.text), layout) for layout in layouts]
 
     def _rank_all(
         self,
         question: str,
-        passages: list[tuple[Annotated, Layout]],
+        layouts: Iterable[Layout],
+        annotate: Callable[[str], Annotated],
         max_answer_tokens: int | None = None,
     ) -> Iterator[Answer]:
-        given = (word for context, _ in passages for word in context.tokens.lowered)
-        meant = self.annotate_question(question, given)
-        each = [self.rank(meant, *passage, max_answer_tokens) for passage in passages]
-        return each[0] if len(each) == 1 else heapq.merge(*each, key=lambda answer: -answer.score)
+        candidates = [Candidate(layout, annotate) for layout in layouts]
+        given = (word for one in candidates for word in one.context.tokens.lowered)
+        return self.rank(self.annotate_question(question, given), candidates, max_answer_tokens)
 
     def annotate(self, text: str) -> Annotated:
         """Tokenise, tag and encode ``text``."""
@@ -169,63 +143,12 @@ class Reader:
     def rank(
         self,
         question: Annotated,
-        context: Annotated,
-        layout: Layout,
+        candidates: Sequence[Candidate],
         max_answer_tokens: int | None = None,
     ) -> Iterator[Answer]:
-        """Read a passage and yield spans that do not overlap, best first, however unlikely.
-
-        :param context: The layout's text, annotated.
-        """
-        config, starts, ends = self.model.config, context.tokens.starts, context.tokens.ends
-
-        def covering(start: int, end: int) -> tuple[int, int]:
-            return int(ends.searchsorted(start, "right")), int(starts.searchsorted(end))
-
-        def segment_at(token: int) -> tuple[int, int]:
-            return layout.spans[bisect_right(segments, token, key=itemgetter(0)) - 1]
-
-        def characters(first: int, last: int) -> tuple[int, int]:
-            low, high = segment_at(first)
-            return max(int(starts[first]), low), min(int(ends[last]), high)
-
-        def whole_literals(first: int, last: int) -> tuple[int, int]:
-            span = characters(first, last)
-            if (widened := widen(layout.text, *span, segment_at(first))) == span:
-                return first, last
-            first, stop = covering(*widened)
-            return first, stop - 1
-
-        segments = [covering(*span) for span in layout.spans]
-        readings = [
-            self._read(question.encoded, context.encoded, window, segments)
-            for window in windows(len(starts), config.window)
-        ]
-        limit = max_answer_tokens or config.max_answer_tokens
-        for span in ranked_spans(readings, config.calibration, limit, whole_literals):
-            low, high = min(span.window.start, span.first), max(span.window.stop, span.last + 1)
-            read = (
-                int(starts[low]) if low else None,
-                int(ends[high - 1]) if high < len(ends) else None,
-            )
-            yield layout.answer(characters(span.first, span.last), span.score, *read)
-
-    def skim(self, question, context, segments):
-        return [
-            self._read(question.encoded, context.encoded, window, segments)
-            for window in windows(len(context.encoded), self.model.config.window)
-        ]
-
-    def _read(
-        self, question: Encoded, context: Encoded, window: slice, segments: list[tuple[int, int]]
-    ) -> Reading:
-        batch = Batch.of([(question, context[window])], self.model.vectors)
-        start, end, answerable = self.model.graph(batch.named())
-        inside = [
-            (max(low, window.start) - window.start, min(high, window.stop) - window.start)
-            for low, high in segments
-        ]
-        return Reading(window, start[0], end[0], answerable.item(), inside)
+        """Yield the answers in ``candidates`` that do not overlap, best first, however unlikely."""
+        limit = max_answer_tokens or self.model.config.max_answer_tokens
+        return rank(self.model, question, candidates, limit)
 
 
 def map_in_threads[Item, Result](

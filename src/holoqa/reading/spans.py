@@ -1,8 +1,8 @@
 """Cover a context with windows, and choose answer spans from a network's output for each."""
 
 import heapq
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -41,27 +41,14 @@ class Span:
 
 
 def ranked_spans(
-    readings: Iterable[Reading],
-    calibration: Calibration,
-    max_tokens: int,
-    widen: Callable[[int, int], tuple[int, int]] = lambda first, last: (first, last),
+    readings: Iterable[Reading], calibration: Calibration, max_tokens: int
 ) -> Iterator[Span]:
-    """Yield spans of one context that do not overlap, best first; ties go to the earliest.
-
-    :param widen: Moves a span's first and last tokens outwards, to where an answer may stop.
-    """
-    taken: set[int] = set()
-    in_windows = (_spans_in(reading, calibration, max_tokens) for reading in readings)
-    for span in heapq.merge(*in_windows, key=lambda span: -span.score):
-        first, last = widen(span.first, span.last)
-        tokens = range(first, last + 1)
-        if taken.isdisjoint(tokens):
-            taken.update(tokens)
-            is_same = first == span.first and last == span.last
-            yield span if is_same else replace(span, first=first, last=last)
+    """Yield the spans of a context's windows, best first; ties go to the earliest."""
+    in_windows = (spans_in(reading, calibration, max_tokens) for reading in readings)
+    return heapq.merge(*in_windows, key=lambda span: -span.score)
 
 
-def _spans_in(reading: Reading, calibration: Calibration, max_tokens: int) -> Iterator[Span]:
+def spans_in(reading: Reading, calibration: Calibration, max_tokens: int) -> Iterator[Span]:
     """Take the window's best span, then go on in the stretches to either side of it."""
     candidates: list[tuple[float, int, int, int, int]] = []
 
@@ -84,6 +71,7 @@ def _spans_in(reading: Reading, calibration: Calibration, max_tokens: int) -> It
 
 
 def best_span(start: Floats, end: Floats, max_tokens: int) -> tuple[int, int, float]:
+    """Return the likeliest span's first and last token, and its log-probability."""
     first, last = int(start.argmax()), int(end.argmax())
     if 0 <= last - first < max_tokens:  # as is usual; otherwise every span must be scored
         return first, last, float(start[first] + end[last])

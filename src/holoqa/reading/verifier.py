@@ -1,70 +1,96 @@
-"""The verifier: a small pretrained encoder that reads a question with an excerpt."""
+"""The verifier: a small pretrained encoder that reads the excerpt which the skimmer chooses."""
 
 import math
-from bisect import bisect
-from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 
-from holoqa.arrays import Ints
-from holoqa.reading.spans import Reading, best_span
-from holoqa.text.blocks import Kind
+from holoqa.arrays import Floats, Ints
+from holoqa.reading.annotated import Annotated
+from holoqa.reading.calibration import log_odds, sigmoid
+from holoqa.reading.candidates import Candidate
+from holoqa.reading.config import VerifierConfig
+from holoqa.reading.encoding import KINDS, TAG_SLOTS, Encoding, belief_label, encode
+from holoqa.reading.excerpts import choose_excerpt
+from holoqa.reading.spans import Reading
+from holoqa.runtime import Graph
+from holoqa.text.tokens import Labels, slot_columns
 from holoqa.text.wordpieces import WordPieces
 
-TAG_SLOTS = ("pos", "ent", "shape")
-"""The slots that the annotator fills."""
-KINDS = {kind: label for label, kind in enumerate(Kind, 1)}
-BELIEF_STEPS = (0.3, 0.7)
-"""Where the chance of the skimmer's best span is cut into labels."""
-OWN_SLOTS = {"kind": 1 + len(KINDS), "belief": 2 + len(BELIEF_STEPS), "match": 2}
-SLOTS = (*TAG_SLOTS, *OWN_SLOTS)
-MAX_QUESTION_TOKENS = 48
 
+class Verification(NamedTuple):
+    """The verifier's own output.
 
-@dataclass(frozen=True, slots=True)
-class Encoding:
-    """A question and an excerpt as word pieces.
-
-    :param pieces: ``(n_pieces,)``
-    :param labels: Whether each is of the excerpt, and then its slots, ``(n_pieces, 1 + n_slots)``.
-    :param firsts: The first piece of each of the excerpt's tokens, ``(n_tokens,)``.
+    :param excerpt: The tokens of the context that it read, ``(n_tokens,)``.
+    :param pointers: The log-probability that each begins and ends the answer, ``(2, n_tokens)``.
+    :param answerable: In log-odds.
     """
 
-    pieces: Ints
-    labels: Ints
-    firsts: Ints
+    excerpt: Ints
+    pointers: Floats
+    answerable: float
+    relevance: float
 
 
-def encode(
-    vocabulary: WordPieces,
-    question: Sequence[str],
-    question_tags: Ints,
-    excerpt: Sequence[str],
-    excerpt_tags: Ints,
-) -> Encoding:
-    """Encode lower-case words, in one way for training and for answering.
+class Verifier:
+    """Reads a window again, after the skimmer.
 
-    :param question_tags: The ``TAG_SLOTS`` of each word.
-    :param excerpt_tags: Those, and then its kind and the skimmer's belief.
+    :param labels: The annotator's.
     """
-    question, split = question[:MAX_QUESTION_TOKENS], vocabulary.split
-    separator, opening = (vocabulary.separator,), len(question) + 2
-    words = [(vocabulary.first,), *map(split, question), separator, *map(split, excerpt), separator]
-    labels = np.zeros((len(words), 1 + len(SLOTS)), np.int64)
-    labels[opening:, 0] = 1
-    labels[1 : opening - 1, 1 : 1 + len(TAG_SLOTS)] = question_tags[:MAX_QUESTION_TOKENS]
-    labels[opening:-1, 1:-1] = excerpt_tags
-    shared = set(question).intersection(excerpt).__contains__
-    labels[1:-1, -1] = [*map(shared, question), False, *map(shared, excerpt)]
-    lengths = np.fromiter(map(len, words), np.int64, len(words))
-    pieces = np.fromiter(chain.from_iterable(words), np.int64)
-    return Encoding(pieces, labels.repeat(lengths, axis=0), lengths.cumsum()[opening - 1 : -2])
+
+    def __init__(self, content: bytes, config: VerifierConfig, labels: Labels) -> None:
+        self.config, self.graph = config, Graph(content)
+        self.vocabulary = WordPieces(self.graph.metadata["vocabulary"].split("\n"))
+        self._columns = slot_columns(labels, TAG_SLOTS)
+
+    def encode(
+        self, question: Annotated, candidate: Candidate, skimmed: Reading
+    ) -> tuple[Ints, Encoding]:
+        """Choose an excerpt from a window, and return its tokens' positions and its encoding."""
+        context, layout = candidate.context, candidate.layout
+        n_heading_tokens = context.covering(0, layout.body_start)[1]
+        excerpt = choose_excerpt(
+            question.tokens, context.text, context.tokens, n_heading_tokens, skimmed
+        )
+        tags = np.zeros((len(excerpt), len(TAG_SLOTS) + 2), np.int64)
+        tags[:, :-2] = context.tokens.tags[excerpt][:, self._columns]
+        places = excerpt.searchsorted(candidate.segments).tolist()
+        for segment, (low, high) in zip(layout.passage.segments, places, strict=True):
+            tags[low:high, -2] = KINDS[segment.kind]
+        first, last, label = belief_label(skimmed)
+        tags[slice(*excerpt.searchsorted((first, last + 1))), -1] = label
+        words = list(map(context.tokens.lowered.__getitem__, excerpt.tolist()))
+        question_tags = question.tokens.tags[:, self._columns]
+        return excerpt, encode(self.vocabulary, question.tokens.lowered, question_tags, words, tags)
+
+    def verify(self, question: Annotated, candidate: Candidate, skimmed: Reading) -> Verification:
+        """Run the network on a window's excerpt."""
+        excerpt, encoding = self.encode(question, candidate, skimmed)
+        pointers, answerable, relevance = self.graph(vars(encoding))
+        return Verification(excerpt, pointers, answerable.item(), relevance.item())
+
+    def read(self, question: Annotated, candidate: Candidate, skimmed: Reading) -> Reading:
+        """Return what both stages together make of a window."""
+        return combine(skimmed, self.verify(question, candidate, skimmed), self.config)
 
 
-def belief_label(skimmed: Reading) -> tuple[int, int, int]:
-    """Return the first and last token of the skimmer's best span, and the label that they get."""
-    first, last, log_span = best_span(skimmed.start, skimmed.end, 30)
-    offset = skimmed.window.start
-    return offset + first, offset + last, 1 + bisect(BELIEF_STEPS, math.exp(log_span))
+def combine(skimmed: Reading, verified: Verification, config: VerifierConfig) -> Reading:
+    """Weigh the two stages' opinions. Only the excerpt's part of the window can hold the answer."""
+    places = verified.excerpt - skimmed.window.start
+    is_inside = (places >= 0) & (places < len(skimmed.start))  # the headings may not be
+    places = places[is_inside]
+    votes = np.array([skimmed.start[places], skimmed.end[places]])
+    scores = verified.pointers[:, is_inside] + config.skimmer_vote * votes
+    pointers = np.full((2, len(skimmed.start)), -np.inf, np.float32)
+    pointers[:, places] = scores - np.logaddexp.reduce(scores, axis=1, keepdims=True)
+
+    gaps = np.flatnonzero(np.diff(places) > 1)
+    runs = zip(places[[0, *gaps + 1]].tolist(), (places[[*gaps, -1]] + 1).tolist(), strict=True)
+    segments = [
+        (max(low, first), min(high, stop))
+        for first, stop in runs
+        for low, high in skimmed.segments or [(first, stop)]
+    ]
+    odds = verified.answerable + config.relevance_weight * verified.relevance
+    odds += config.skimmer_weight * log_odds(skimmed.answerable)
+    return Reading(skimmed.window, pointers[0], pointers[1], math.log(sigmoid(odds)), segments)

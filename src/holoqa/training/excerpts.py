@@ -11,8 +11,8 @@ from torch import Tensor, nn
 
 from holoqa.arrays import Floats, Ints
 from holoqa.nn.networks import as_tensors
-from holoqa.nn.transformer import N_POSITIONS, PieceBatch, VerifierNetwork, VerifierOutput
-from holoqa.reading.verifier import Encoding
+from holoqa.nn.transformer import PieceBatch, VerifierNetwork, VerifierOutput
+from holoqa.reading.encoding import Encoding
 from holoqa.training.distributed import SINGLE_PROCESS, Hardware, ProcessGroup
 from holoqa.training.presets import Schedule
 
@@ -62,8 +62,8 @@ class ExcerptDataset:
 
     @classmethod
     def of(cls, pairs: Iterable[tuple[Encoding, Target]]) -> Self:
-        """Gather encodings, but for any that are longer than the network has positions."""
-        return cls.joined([cls._one(*pair) for pair in pairs if len(pair[0].pieces) <= N_POSITIONS])
+        """Gather at least one encoding."""
+        return cls.joined([cls._one(*pair) for pair in pairs])
 
     @classmethod
     def _one(cls, encoding: Encoding, target: Target) -> Self:
@@ -128,7 +128,9 @@ class ExcerptDataset:
         totals = np.zeros(2)
         for _, batch, output in self.read_by(network, hardware):
             is_first = batch.inputs.is_first
-            given = _best_span(output.start, output.end, is_first) & (output.answerable > 0)[:, None]
+            given = (
+                _best_span(output.start, output.end, is_first) & (output.answerable > 0)[:, None]
+            )
             wanted = _best_span(*batch.pointers.float().log().unbind(-1), is_first)
             wanted &= (batch.answerable > 0.5)[:, None]
             sizes = given.sum(1) + wanted.sum(1)
