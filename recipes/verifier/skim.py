@@ -27,7 +27,7 @@ from holoqa.text.tokens import slot_columns
 FOUND_SHARE, RANDOM_SHARE, SWAPPED_SHARE = 0.3, 0.03, 0.22
 REPEATED_SHARE = 0.25  # of written questions, which are worth more than generated ones
 N_SEARCHED = 5
-SHARD = 4000  # passages that are searched together
+SHARD = 1500  # passages that are searched together
 
 type Spans = list[tuple[int, int, float]]
 type Asked = tuple[str, str, float, Spans]  # a group, a question, its chance, and its spans
