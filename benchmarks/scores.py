@@ -72,7 +72,7 @@ def main(data: Path, model: str | None = None) -> None:
         for metric in (f1, exact_match)
     )
     scores, is_own = np.r_[own_scores, wrong_scores], np.arange(len(own) + len(wrong)) < len(own)
-    threshold = reader.model.config.calibration.min_score
+    threshold = reader.threshold
 
     figures = {
         "F1": f1s.mean(),

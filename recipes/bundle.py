@@ -15,7 +15,7 @@ from holoqa.text.annotators import QUICK, load_annotator
 from holoqa.training.calibration import Validator, calibrate
 from holoqa.training.data import prepare
 from holoqa.training.distributed import Hardware
-from holoqa.training.export import save_model
+from holoqa.training.export import export_skimmer, save_model
 from holoqa.training.job import Job
 
 
@@ -29,7 +29,8 @@ def main(squad: Path, trained: Path, out: Path) -> None:
     network = stored_network(model)
     calibration = calibrate(network, validator, Calibration())
     out.mkdir(parents=True)
-    save_model(job, network, calibration, data, (trained / CARD).read_text(encoding="utf-8"), out)
+    card = (trained / CARD).read_text(encoding="utf-8")
+    save_model(export_skimmer(job, network, calibration, data, out), network, card)
 
 
 if __name__ == "__main__":

@@ -80,10 +80,9 @@ def question_set(source: str, examples: list[Example], held_out: set[str]) -> It
 def _locate(example: Example, layout: Layout) -> tuple[int, int] | None:
     """Return where the example's answer is in the layout's text, if it is there."""
     for reference in example.references[:1]:
-        start, length = reference.start - layout.passage.start, len(reference.text)
-        for segment, (low, _) in zip(layout.passage.segments, layout.spans, strict=True):
-            if segment.start <= start <= segment.end - length and length <= MAX_ANSWER:
-                return low + start - segment.start, low + start - segment.start + length
+        span = layout.find(reference.start, reference.start + len(reference.text))
+        if span and span[1] - span[0] == len(reference.text) <= MAX_ANSWER:
+            return span
     return None
 
 

@@ -21,12 +21,13 @@ from holoqa.reading.annotated import Annotated
 from holoqa.reading.calibration import sigmoid
 from holoqa.reading.encoding import KINDS, TAG_SLOTS, belief_label
 from holoqa.reading.excerpts import MAX_TOKENS, MIN_GAIN, choose_excerpt
+from holoqa.reading.spans import ranked_spans
 from holoqa.text.tokens import slot_columns
 
 # The chance that an answerable question is also asked of another passage, or with a false premise.
 FOUND_SHARE, RANDOM_SHARE, SWAPPED_SHARE = 0.3, 0.03, 0.22
 REPEATED_SHARE = 0.25  # of written questions, which are worth more than generated ones
-N_SEARCHED = 5
+N_SEARCHED, MAX_ANSWER_TOKENS = 5, 30
 SHARD = 1500  # passages that are searched together
 
 type Spans = list[tuple[int, int, float]]
@@ -99,13 +100,23 @@ def skim(record: Record, asked: list[Asked], generator: random.Random) -> list[o
     def excerpts() -> Iterator[list[object]]:
         for group, text, chance, spans in asked:
             question = reader.annotate(text)
-            reading = max(
-                reader.model.skim(question, context, segments), key=lambda one: one.answerable
+            readings = {
+                one.window.start: one for one in reader.model.skim(question, context, segments)
+            }
+            best = next(
+                ranked_spans(readings.values(), reader.model.calibration, MAX_ANSWER_TOKENS)
             )
+            reading = readings[best.window.start]
             limits = generator.randint(40, 100), 0.005 * 20 ** generator.random()
             limits = (MAX_TOKENS, MIN_GAIN) if record.held_out else limits
             chosen = choose_excerpt(
-                question.tokens, record.text, context.tokens, n_heading_tokens, reading, *limits
+                question.tokens,
+                record.text,
+                context.tokens,
+                n_heading_tokens,
+                reading,
+                best.tokens,
+                *limits,
             ).tolist()
             inside = _inside(spans, context, chosen)
             share = sum(span[2] for span in inside) / (sum(span[2] for span in spans) or 1)
@@ -115,7 +126,7 @@ def skim(record: Record, asked: list[Asked], generator: random.Random) -> list[o
                 text,
                 tags,
                 chosen,
-                belief_label(reading),
+                (best.first, best.last, belief_label(best)),
                 round(chance * share, 2),
                 inside,
             ]

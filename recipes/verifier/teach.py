@@ -39,7 +39,7 @@ def decode(start: Tensor, end: Tensor, in_passage: Tensor) -> tuple[Tensor, ...]
 def main(
     generated: Path, out: Path, model: str = "deepset/roberta-base-squad2", batch_size: int = 1024
 ) -> None:
-    """Label the questions in GENERATED, but for those on tables and fields, which it reads badly."""
+    """Label the questions in GENERATED, but not those on tables or fields: it reads them badly."""
     torch.backends.cuda.enable_cudnn_sdp(False)  # it compiles anew for every length
     records = read_records(generated)
     teacher = AutoModelForQuestionAnswering.from_pretrained(model).to(DEVICE, PRECISION).eval()

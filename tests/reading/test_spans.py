@@ -30,7 +30,7 @@ def test_spans_equal_a_greedy_search_of_every_pair(n_tokens, max_tokens, seed):
 
 
 @given(st.integers(1, 60), st.integers(0, 1000))
-def test_spans_of_many_windows_fall_in_score_and_never_overlap(n_tokens, seed):
+def test_spans_of_many_windows_fall_in_score_and_cover_each_window_once(n_tokens, seed):
     generator = np.random.default_rng(seed)
     readings = [
         Reading(part, *-generator.random((2, part.stop - part.start), "f"), -generator.random())
@@ -39,5 +39,4 @@ def test_spans_of_many_windows_fall_in_score_and_never_overlap(n_tokens, seed):
     spans = list(ranked_spans(readings, Calibration(), 4))
     assert [span.score for span in spans] == sorted((span.score for span in spans), reverse=True)
     tokens = [token for span in spans for token in range(span.first, span.last + 1)]
-    assert len(tokens) == len(set(tokens))
-    assert set(tokens) <= set(range(n_tokens))
+    assert sorted(tokens) == sorted(i for one in readings for i in range(n_tokens)[one.window])

@@ -25,7 +25,7 @@ from holoqa.errors import HoloQAError
     "base",
     type=options.NAME_OR_PATH,
     metavar="MODEL",
-    help="Fine-tune a folder, or 'bundled'.",
+    help="Fine-tune 'bundled', 'fast' or a model's folder.",
 )
 @click.option("--resume", is_flag=True, help="Go on from DIR's checkpoint, with its settings.")
 @click.option("--preset", help="default, baseline, paper, word-only or holographic.")
@@ -63,6 +63,12 @@ def _report(out: Path) -> None:
     warn(f"The model is in {out}")
     if best["f1"] is None:
         print("no estimate of F1, since no question was held out; the last weights were kept")
+        return
+    if both := state.both_stages:
+        print(
+            f"validation F1 {both['f1']:.2f} and exact match {both['exact_match']:.2f} "
+            f"with both stages; F1 was {both['f1_before']:.2f} before"
+        )
         return
     if not best["step"]:
         warn("Training did not raise the validation F1, so the model has its starting weights")

@@ -64,7 +64,8 @@ class EncoderLayer(nn.Module):
     def forward(self, states: Tensor, mask: Tensor) -> Tensor:
         """``(batch, length, width)`` to the same; ``mask`` is ``(batch, 1, 1, length)``."""
         heads = self.project(states).unflatten(-1, (3, -1, HEAD_WIDTH)).transpose(1, 3)
-        found = nn.functional.scaled_dot_product_attention(*heads.unbind(2), attn_mask=mask)
+        queries, keys, values = heads.unbind(2)
+        found = nn.functional.scaled_dot_product_attention(queries, keys, values, mask)
         found = self.merge(found.transpose(1, 2).flatten(2))
         states = self.attention_norm(states + self.dropout(found))
         inner = nn.functional.gelu(self.expand(states))
@@ -132,4 +133,5 @@ class VerifierNetwork(nn.Module):
             scores = hide_padding(self.pointers(states).mT, batch.is_first)
             answerable = scores.logsumexp(-1).mean(1) - self.no_answer(states[:, 0])[:, 0]
             relevance = self.relevance(self.pool(states[:, 0]).tanh())[:, 0]
-        return VerifierOutput(*scores.log_softmax(-1).unbind(1), answerable, relevance)
+        start, end = scores.log_softmax(-1).unbind(1)
+        return VerifierOutput(start, end, answerable, relevance)

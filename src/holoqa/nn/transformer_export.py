@@ -144,7 +144,11 @@ class _Builder:
             helper.make_node("Identity", [value], [name]) for name, value in outputs.items()
         )
         describe = helper.make_tensor_value_info
-        shapes = {"pieces": ["length"], "labels": ["length", None], "firsts": ["n_tokens"]}
+        shapes: dict[str, list[str | None]] = {
+            "pieces": ["length"],
+            "labels": ["length", None],
+            "firsts": ["n_tokens"],
+        }
         graph = helper.make_graph(
             self._nodes,
             "verifier",

@@ -9,7 +9,7 @@ from itertools import chain
 import numpy as np
 
 from holoqa.arrays import Ints
-from holoqa.reading.spans import Reading, best_span
+from holoqa.reading.spans import Span
 from holoqa.text.blocks import Kind
 from holoqa.text.wordpieces import WordPieces
 
@@ -22,7 +22,7 @@ OWN_SLOTS = {"kind": 1 + len(KINDS), "belief": 2 + len(BELIEF_STEPS), "match": 2
 SLOTS = (*TAG_SLOTS, *OWN_SLOTS)
 MAX_QUESTION_TOKENS = 48
 N_POSITIONS = 256
-_MAX_BELIEVED_TOKENS = 30
+MAX_EXCERPT_TOKENS = N_POSITIONS - MAX_QUESTION_TOKENS - 3
 
 
 @dataclass(frozen=True)
@@ -68,8 +68,6 @@ def encode(
     return Encoding(pieces, labels.repeat(lengths, axis=0), lengths.cumsum()[opening - 1 : -2])
 
 
-def belief_label(skimmed: Reading) -> tuple[int, int, int]:
-    """Return the first and last token of the skimmer's best span, and the label that they get."""
-    first, last, log_span = best_span(skimmed.start, skimmed.end, _MAX_BELIEVED_TOKENS)
-    offset = skimmed.window.start
-    return offset + first, offset + last, 1 + bisect(BELIEF_STEPS, math.exp(log_span))
+def belief_label(believed: Span) -> int:
+    """Return the label for the tokens of the skimmer's best span; the others have 0."""
+    return 1 + bisect(BELIEF_STEPS, math.exp(believed.log_span))

@@ -7,6 +7,7 @@ import numpy as np
 
 from holoqa.arrays import Ints
 from holoqa.reading.annotated import Range
+from holoqa.reading.encoding import MAX_EXCERPT_TOKENS
 from holoqa.reading.spans import Reading
 from holoqa.text.sentences import iter_sentences
 from holoqa.text.tokens import Tokens
@@ -25,6 +26,7 @@ def choose_excerpt(
     tokens: Tokens,
     n_heading_tokens: int,
     skimmed: Reading,
+    believed: Range,
     max_tokens: int = MAX_TOKENS,
     min_gain: float = MIN_GAIN,
 ) -> Ints:
@@ -34,6 +36,7 @@ def choose_excerpt(
     the question that the others lack, since those tell a true premise from a false one.
 
     :param n_heading_tokens: How many of the first tokens are headings.
+    :param believed: The likeliest answer, whose sentences are always taken.
     """
     window = skimmed.window
     sentences = list(_sentences(text, tokens, window))
@@ -54,14 +57,16 @@ def choose_excerpt(
         belief, words = left[sentence]
         return belief + _WORD_GAIN * len(words & missing)
 
-    best = max(left, key=lambda sentence: left[sentence][0])
+    taken = [(low, high) for low, high in left if low < believed[1] and believed[0] < high]
     while True:
-        chosen.update(range(*best))
-        missing -= left.pop(best)[1]
+        for sentence in taken:
+            chosen.update(range(*sentence))
+            missing -= left.pop(sentence)[1]
         room = max_tokens + len(heading) - len(chosen)
         fitting = [(low, high) for low, high in left if high - low <= room]
         if not fitting or gain(best := max(fitting, key=gain)) < min_gain:
-            return np.array(sorted(chosen))
+            return np.array(sorted(chosen)[:MAX_EXCERPT_TOKENS])
+        taken = [best]
 
 
 def _sentences(text: str, tokens: Tokens, window: slice) -> Iterator[Range]:

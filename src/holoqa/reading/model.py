@@ -13,7 +13,7 @@ from holoqa.reading import config as config_file
 from holoqa.reading.annotated import Annotated, Range
 from holoqa.reading.batch import Batch
 from holoqa.reading.calibration import Calibration
-from holoqa.reading.config import ModelConfig
+from holoqa.reading.config import ModelConfig, VerifierConfig
 from holoqa.reading.spans import Reading, windows
 from holoqa.reading.verifier import Verifier
 from holoqa.runtime import Graph
@@ -60,10 +60,10 @@ class Model:
         vectors = WordVectors.load(folder) if config.own_vectors else bundled_vectors()
         if vectors.name != config.vectors:
             raise HoloQAError(f"the model in {folder} needs the word vectors {config.vectors}")
-        graph, verifier = Graph((folder / GRAPH).read_bytes()), None
+        model = cls(folder, config, annotator, vectors, Graph((folder / GRAPH).read_bytes()))
         if config.verifier:
-            verifier = Verifier((folder / VERIFIER).read_bytes(), config.verifier, annotator.labels)
-        return cls(folder, config, annotator, vectors, graph, verifier)
+            return model.with_verifier((folder / VERIFIER).read_bytes(), config.verifier)
+        return model
 
     @property
     def name(self) -> str:
@@ -76,6 +76,15 @@ class Model:
     def calibration(self) -> Calibration:
         """That of its last stage, whose scores its answers have."""
         return (self.config.verifier or self.config).calibration
+
+    def with_verifier(self, content: bytes, config: VerifierConfig) -> Self:
+        """Return this model with the verifier whose graph is ``content``."""
+        verifier = Verifier(content, config, self.annotator.labels)
+        return replace(self, config=replace(self.config, verifier=config), verifier=verifier)
+
+    def without_verifier(self) -> Self:
+        """Return the skimmer alone."""
+        return replace(self, config=replace(self.config, verifier=None), verifier=None)
 
     def skim(self, question: Annotated, context: Annotated, segments: list[Range]) -> list[Reading]:
         """Read each window of ``context`` with the skimmer, alone and unpadded."""

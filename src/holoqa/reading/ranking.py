@@ -6,11 +6,10 @@ from itertools import count
 from typing import NamedTuple
 
 from holoqa.reading.annotated import Annotated
-from holoqa.reading.answer import Answer
 from holoqa.reading.candidates import Candidate
 from holoqa.reading.model import Model
 from holoqa.reading.spans import Reading, Span, ranked_spans, spans_in
-from holoqa.reading.verifier import Verifier
+from holoqa.reading.verifier import Verifier, combine
 
 N_VERIFIED = 3
 """The most excerpts that are verified for the best answer. Each further answer allows one more."""
@@ -18,27 +17,33 @@ LEAD = 1.0
 """An excerpt is left unverified if the best answer scores this many times the skimmer's score."""
 
 
-class _Scored(NamedTuple):
+class Scored(NamedTuple):
+    """A span with what it is worth, and the skimmer's reading if it awaits the verifier."""
+
     score: float
     span: Span
     candidate: Candidate
     reading: Reading | None = None
 
 
-def rank(
-    model: Model, question: Annotated, candidates: Sequence[Candidate], max_tokens: int
-) -> Iterator[Answer]:
-    """Yield answers that do not overlap, best first, however unlikely."""
+def scored_spans(
+    model: Model,
+    question: Annotated,
+    candidates: Sequence[Candidate],
+    max_answer_tokens: int | None = None,
+) -> Iterator[Scored]:
+    """Yield spans best first, however unlikely. Those of neighbouring windows may overlap."""
     calibration = model.config.calibration
+    max_tokens = max_answer_tokens or model.config.max_answer_tokens
 
-    def spans(candidate: Candidate) -> Iterator[_Scored]:
+    def spans(candidate: Candidate) -> Iterator[Scored]:
         readings = model.skim(question, candidate.context, candidate.segments)
         for span in ranked_spans(readings, calibration, max_tokens):
-            yield _Scored(candidate.skimmed(span.score), span, candidate)
+            yield Scored(candidate.skimmed(span.score), span, candidate)
 
-    def windows(candidate: Candidate) -> Iterator[_Scored]:
+    def windows(candidate: Candidate) -> Iterator[Scored]:
         scored = [
-            _Scored(candidate.skimmed(span.score), span, candidate, reading)
+            Scored(candidate.skimmed(span.score), span, candidate, reading)
             for reading in model.skim(question, candidate.context, candidate.segments)
             if (span := next(spans_in(reading, calibration, max_tokens), None))
         ]
@@ -46,16 +51,12 @@ def rank(
 
     certain, read = calibration.score(0, 0), windows if model.verifier else spans
     ranked = _merge((one.skimmed(certain), read(one)) for one in candidates)
-    if model.verifier:
-        ranked = _verify(model.verifier, question, ranked, max_tokens)
-    for score, span, candidate, _ in ranked:
-        if answer := candidate.take(span, score):
-            yield answer
+    return _verify(model.verifier, question, ranked, max_tokens) if model.verifier else ranked
 
 
-def _merge(streams: Iterable[tuple[float, Iterator[_Scored]]]) -> Iterator[_Scored]:
+def _merge(streams: Iterable[tuple[float, Iterator[Scored]]]) -> Iterator[Scored]:
     """Merge falling streams, each with its ceiling, and begin one only once it could be next."""
-    heap: list[tuple[float, int, _Scored | None, Iterator[_Scored]]]
+    heap: list[tuple[float, int, Scored | None, Iterator[Scored]]]
     heap = sorted(
         (-ceiling, place, None, stream) for place, (ceiling, stream) in enumerate(streams)
     )
@@ -68,8 +69,8 @@ def _merge(streams: Iterable[tuple[float, Iterator[_Scored]]]) -> Iterator[_Scor
 
 
 def _verify(
-    verifier: Verifier, question: Annotated, windows: Iterator[_Scored], max_tokens: int
-) -> Iterator[_Scored]:
+    verifier: Verifier, question: Annotated, windows: Iterator[Scored], max_tokens: int
+) -> Iterator[Scored]:
     """Yield the spans of the best windows' excerpts, as both stages score them."""
     heap: list[tuple[float, int, Span, Candidate, Iterator[Span]]] = []
     order = count()
@@ -86,13 +87,14 @@ def _verify(
             if heap and -heap[0][0] >= LEAD * window.score:
                 break
             assert window.reading
-            reading = verifier.read(question, window.candidate, window.reading)
+            verified = verifier.verify(question, window.candidate, window.reading, window.span)
+            reading = combine(window.reading, verified, verifier.config)
             push(window.candidate, spans_in(reading, verifier.config.calibration, max_tokens))
             window, n_allowed = None, n_allowed - 1
         if not heap:
             return
         cost, _, span, candidate, spans = heapq.heappop(heap)
         ceiling = min(ceiling, -cost)  # a late excerpt cannot overtake what has been yielded
-        yield _Scored(ceiling, span, candidate)
+        yield Scored(ceiling, span, candidate)
         push(candidate, spans)
         n_allowed += 1

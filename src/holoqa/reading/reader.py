@@ -14,7 +14,7 @@ from holoqa.reading.batch import Encoded
 from holoqa.reading.candidates import Candidate
 from holoqa.reading.layout import Layout, lay_out
 from holoqa.reading.model import Model
-from holoqa.reading.ranking import rank
+from holoqa.reading.ranking import scored_spans
 from holoqa.text.checks import check_context, check_question
 from holoqa.text.typos import respell
 from holoqa.vectors.table import UNKNOWN
@@ -147,8 +147,9 @@ class Reader:
         max_answer_tokens: int | None = None,
     ) -> Iterator[Answer]:
         """Yield the answers in ``candidates`` that do not overlap, best first, however unlikely."""
-        limit = max_answer_tokens or self.model.config.max_answer_tokens
-        return rank(self.model, question, candidates, limit)
+        for best in scored_spans(self.model, question, candidates, max_answer_tokens):
+            if answer := best.candidate.take(best.span, best.score):
+                yield answer
 
 
 def map_in_threads[Item, Result](

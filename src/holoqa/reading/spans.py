@@ -39,6 +39,11 @@ class Span:
     log_answerable: float
     log_span: float
 
+    @property
+    def tokens(self) -> tuple[int, int]:
+        """Its first token, and the one after its last."""
+        return self.first, self.last + 1
+
 
 def ranked_spans(
     readings: Iterable[Reading], calibration: Calibration, max_tokens: int
@@ -54,7 +59,7 @@ def spans_in(reading: Reading, calibration: Calibration, max_tokens: int) -> Ite
 
     def consider(low: int, high: int) -> None:
         if low < high:
-            first, last, log_span = best_span(
+            first, last, log_span = _best(
                 reading.start[low:high], reading.end[low:high], max_tokens
             )
             heapq.heappush(candidates, (-log_span, low + first, low + last, low, high))
@@ -70,7 +75,7 @@ def spans_in(reading: Reading, calibration: Calibration, max_tokens: int) -> Ite
         consider(last + 1, high)
 
 
-def best_span(start: Floats, end: Floats, max_tokens: int) -> tuple[int, int, float]:
+def _best(start: Floats, end: Floats, max_tokens: int) -> tuple[int, int, float]:
     """Return the likeliest span's first and last token, and its log-probability."""
     first, last = int(start.argmax()), int(end.argmax())
     if 0 <= last - first < max_tokens:  # as is usual; otherwise every span must be scored

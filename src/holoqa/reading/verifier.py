@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from holoqa.arrays import Floats, Ints
-from holoqa.reading.annotated import Annotated
+from holoqa.reading.annotated import Annotated, Range
 from holoqa.reading.calibration import log_odds, sigmoid
 from holoqa.reading.candidates import Candidate
 from holoqa.reading.config import VerifierConfig
 from holoqa.reading.encoding import KINDS, TAG_SLOTS, Encoding, belief_label, encode
 from holoqa.reading.excerpts import choose_excerpt
-from holoqa.reading.spans import Reading
+from holoqa.reading.spans import Reading, Span
 from holoqa.runtime import Graph
 from holoqa.text.tokens import Labels, slot_columns
 from holoqa.text.wordpieces import WordPieces
@@ -43,35 +43,39 @@ class Verifier:
         self.vocabulary = WordPieces(self.graph.metadata["vocabulary"].split("\n"))
         self._columns = slot_columns(labels, TAG_SLOTS)
 
-    def encode(
-        self, question: Annotated, candidate: Candidate, skimmed: Reading
-    ) -> tuple[Ints, Encoding]:
-        """Choose an excerpt from a window, and return its tokens' positions and its encoding."""
-        context, layout = candidate.context, candidate.layout
-        n_heading_tokens = context.covering(0, layout.body_start)[1]
-        excerpt = choose_excerpt(
-            question.tokens, context.text, context.tokens, n_heading_tokens, skimmed
+    def excerpt(
+        self, question: Annotated, candidate: Candidate, skimmed: Reading, believed: Range
+    ) -> Ints:
+        """Return the positions of the tokens to be read, for a window and its likeliest answer."""
+        context = candidate.context
+        n_heading_tokens = context.covering(0, candidate.layout.body_start)[1]
+        return choose_excerpt(
+            question.tokens, context.text, context.tokens, n_heading_tokens, skimmed, believed
         )
+
+    def encode(
+        self, question: Annotated, candidate: Candidate, excerpt: Ints, believed: Span
+    ) -> Encoding:
+        """Return the network's input for an excerpt, and the skimmer's best span."""
+        context, layout = candidate.context, candidate.layout
         tags = np.zeros((len(excerpt), len(TAG_SLOTS) + 2), np.int64)
         tags[:, :-2] = context.tokens.tags[excerpt][:, self._columns]
         places = excerpt.searchsorted(candidate.segments).tolist()
         for segment, (low, high) in zip(layout.passage.segments, places, strict=True):
             tags[low:high, -2] = KINDS[segment.kind]
-        first, last, label = belief_label(skimmed)
-        tags[slice(*excerpt.searchsorted((first, last + 1))), -1] = label
+        tags[slice(*excerpt.searchsorted(believed.tokens)), -1] = belief_label(believed)
         words = list(map(context.tokens.lowered.__getitem__, excerpt.tolist()))
         question_tags = question.tokens.tags[:, self._columns]
-        return excerpt, encode(self.vocabulary, question.tokens.lowered, question_tags, words, tags)
+        return encode(self.vocabulary, question.tokens.lowered, question_tags, words, tags)
 
-    def verify(self, question: Annotated, candidate: Candidate, skimmed: Reading) -> Verification:
+    def verify(
+        self, question: Annotated, candidate: Candidate, skimmed: Reading, believed: Span
+    ) -> Verification:
         """Run the network on a window's excerpt."""
-        excerpt, encoding = self.encode(question, candidate, skimmed)
+        excerpt = self.excerpt(question, candidate, skimmed, believed.tokens)
+        encoding = self.encode(question, candidate, excerpt, believed)
         pointers, answerable, relevance = self.graph(vars(encoding))
         return Verification(excerpt, pointers, answerable.item(), relevance.item())
-
-    def read(self, question: Annotated, candidate: Candidate, skimmed: Reading) -> Reading:
-        """Return what both stages together make of a window."""
-        return combine(skimmed, self.verify(question, candidate, skimmed), self.config)
 
 
 def combine(skimmed: Reading, verified: Verification, config: VerifierConfig) -> Reading:

@@ -21,7 +21,7 @@ class WordPieces:
         self.split = lru_cache(_N_CACHED)(self._split)
 
     def _split(self, word: str) -> tuple[int, ...]:
-        """Return at least one piece for a lower-case word, taking the longest that fits each time."""
+        """Return at least one piece for a lower-case word, each the longest that fits."""
         pieces: list[int] = []
         start = 0
         while start < len(word) and len(pieces) < _MAX_PIECES:

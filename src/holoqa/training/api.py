@@ -40,8 +40,8 @@ def train(
     Under ``torchrun``, a process whose host cannot see ``out`` gets ``None``.
 
     :param data: A file of questions, examples, or a list of files and :class:`holoqa.Source`.
-    :param base: What to fine-tune: ``"bundled"``, a model's folder or a reader. By default
-        training starts from scratch, with ``preset``, ``vectors`` and ``annotator``.
+    :param base: What to fine-tune: ``"bundled"``, ``"fast"``, a model's folder or a reader. By
+        default training starts from scratch, with ``preset``, ``vectors`` and ``annotator``.
     :param validation: Chooses the weights and fits the scores; by default, part of ``data``.
     :param monitor: Is scored and logged at each validation, and chooses nothing.
     :param teacher: A folder with a larger model's outputs on ``data``, to distil.
@@ -107,7 +107,7 @@ def _preset(preset: str | Preset | None) -> Preset:
 def _model(base: PathName | Reader) -> Model:
     if isinstance(base, Reader):
         return base.model
-    return Model.load(None if base == "bundled" else os.fspath(base))
+    return Model.load(base)
 
 
 def _absolute(name: PathName) -> str:

@@ -36,7 +36,7 @@ class Validator:
         self, data: PreparedDataset, vectors: WordVectors, preset: Preset, hardware: Hardware
     ) -> None:
         self.data, self._vectors, self._preset, self._hardware = data, vectors, preset, hardware
-        self._is_unanswerable = np.array([not example.references for example in data.examples])
+        self.is_unanswerable = np.array([not example.references for example in data.examples])
 
     def scores(self, network: Network, calibration: Calibration, *, refit: bool) -> Scores:
         """Return exact match and F1. If every question has an answer, it never abstains.
@@ -46,8 +46,8 @@ class Validator:
         """
         examples = [replace(one, id=str(row)) for row, one in enumerate(self.data.examples)]
         spans = self.best_spans(network, calibration, range(len(examples)), self.data.passages)
-        own = calibration.min_score * self._is_unanswerable.any()
-        threshold = self.best_threshold(spans) if refit else own
+        own = calibration.min_score * self.is_unanswerable.any()
+        threshold = best_threshold(spans, self.f1s(spans), self.is_unanswerable) if refit else own
         answers = {
             str(row): self._text(row, span) if span.score >= threshold else ""
             for row, span in enumerate(spans)
@@ -62,16 +62,6 @@ class Validator:
                 f1(self._text(index, span), texts) if texts else 0.0
                 for index, (span, texts) in enumerate(zip(spans, references, strict=True))
             ]
-        )
-
-    def best_threshold(self, spans: Sequence[Span]) -> float:
-        """Return the score below which refusing one span for each example gives the best F1."""
-        scores = np.array([span.score for span in spans])
-        order = scores.argsort()
-        gains = np.r_[0, (self._is_unanswerable - self.f1s(spans))[order].cumsum()]
-        n_refused = gains.argmax()  # none, if every question has an answer
-        return (
-            float(np.r_[scores[order], 1][n_refused - 1 : n_refused + 1].mean()) if n_refused else 0
         )
 
     def _text(self, example: int, span: Span) -> str:
@@ -106,11 +96,7 @@ class Validator:
 
 
 def calibrate(network: Network, validator: Validator, prior: Calibration) -> Calibration:
-    """Fit scores to the F1 of answers from each question's own passage and from a negative.
-
-    The threshold is so low that the reader seldom abstains, unless some questions are unanswerable
-    and a higher one gives a better F1.
-    """
+    """Fit a skimmer's scores on the validator's questions, and on a negative for each."""
     data = validator.data
     n_own = len(data.examples)
     # Negatives alternate between the same document and BM25's best.
@@ -120,20 +106,40 @@ def calibrate(network: Network, validator: Validator, prior: Calibration) -> Cal
     spans = validator.best_spans(
         network, prior, examples, np.r_[data.passages, negatives[repeated]]
     )
-    targets = np.r_[validator.f1s(spans[:n_own]), np.zeros(len(repeated))]
-    weights = np.where(np.arange(len(spans)) < n_own, 1, _NEGATIVE_WEIGHT)
-    fitted = _fit(spans, torch.tensor(targets), torch.tensor(weights), prior)
+    own, wrong = spans[:n_own], spans[n_own:]
+    return fit_calibration(own, validator.f1s(own), validator.is_unanswerable, wrong, prior)
 
-    own = [
-        replace(span, score=fitted.score(span.log_answerable, span.log_span))
-        for span in spans[:n_own]
-    ]
-    answerable = [
-        span.score for span, one in zip(own, data.examples, strict=True) if one.references
-    ]
+
+def fit_calibration(
+    own: Sequence[Span],
+    f1s: np.ndarray,
+    is_unanswerable: np.ndarray,
+    wrong: Sequence[Span],
+    prior: Calibration,
+) -> Calibration:
+    """Fit scores to the F1 of answers from the questions' ``own`` passages and from ``wrong`` ones.
+
+    The threshold is so low that the reader seldom abstains, unless some questions are unanswerable
+    and a higher one gives a better F1.
+    """
+    targets = np.r_[f1s, np.zeros(len(wrong))]
+    weights = np.r_[np.ones(len(own)), np.full(len(wrong), _NEGATIVE_WEIGHT)]
+    fitted = _fit([*own, *wrong], torch.tensor(targets), torch.tensor(weights), prior)
+
+    own = [replace(span, score=fitted.score(span.log_answerable, span.log_span)) for span in own]
+    answerable = [span.score for span, no in zip(own, is_unanswerable, strict=True) if not no]
     cautious = min(np.quantile(answerable or [1], _MAX_ABSTENTION), _MAX_MIN_SCORE)
-    min_score = max(cautious, validator.best_threshold(own))
+    min_score = max(cautious, best_threshold(own, f1s, is_unanswerable))
     return replace(fitted, min_score=float(min_score))
+
+
+def best_threshold(spans: Sequence[Span], f1s: np.ndarray, is_unanswerable: np.ndarray) -> float:
+    """Return the score below which refusing one span for each question gives the best F1."""
+    scores = np.array([span.score for span in spans])
+    order = scores.argsort()
+    gains = np.r_[0, (is_unanswerable - f1s)[order].cumsum()]
+    n_refused = gains.argmax()  # none, if every question has an answer
+    return float(np.r_[scores[order], 1][n_refused - 1 : n_refused + 1].mean()) if n_refused else 0
 
 
 def _fit(spans: list[Span], targets: Tensor, weights: Tensor, prior: Calibration) -> Calibration:

@@ -33,6 +33,7 @@ class Checkpoint:
     :param seconds: Time spent in training steps.
     :param losses: The loss of each step since the last validation.
     :param history: One record for each validation.
+    :param both_stages: The validation scores of a finished model that has a verifier.
     :param optimiser: The optimisers' state, and the losses' own weights.
     :param best: The weights with the best validation F1 so far.
     """
@@ -43,6 +44,7 @@ class Checkpoint:
     seconds: float = 0
     losses: list[float] = field(default_factory=list)
     history: list[dict[str, Any]] = field(default_factory=list)
+    both_stages: dict[str, float] = field(default_factory=dict)
     weights: dict[str, Tensor] = field(default_factory=dict)
     optimiser: dict[str, Tensor] = field(default_factory=dict)
     best: dict[str, Tensor] = field(default_factory=dict)

@@ -115,7 +115,7 @@ class ProcessGroup:
         return summed.item()
 
     def share(self, rows: np.ndarray) -> tuple[np.ndarray, float]:
-        """Return this rank's part of a batch, and the weight that makes the ranks' mean its mean."""
+        """Return this rank's rows, and the weight that makes the ranks' mean the batch's."""
         if self.rank < len(rows):
             return rows[self.rank :: self.size], self.size / len(rows)
         return rows[:1], 0.0  # it must still take part, so it reads one for nothing

@@ -52,10 +52,10 @@ class ExcerptBatch:
 class ExcerptDataset:
     """Encodings with their targets. The first four arrays hold all pieces end to end."""
 
-    pieces: Ints
-    labels: Ints
+    pieces: np.ndarray
+    labels: np.ndarray
     is_first: np.ndarray
-    pointers: Floats
+    pointers: np.ndarray
     lengths: Ints
     answerable: Floats
     relevance: Floats
@@ -131,7 +131,8 @@ class ExcerptDataset:
             given = (
                 _best_span(output.start, output.end, is_first) & (output.answerable > 0)[:, None]
             )
-            wanted = _best_span(*batch.pointers.float().log().unbind(-1), is_first)
+            start, end = batch.pointers.float().log().unbind(-1)
+            wanted = _best_span(start, end, is_first)
             wanted &= (batch.answerable > 0.5)[:, None]
             sizes = given.sum(1) + wanted.sum(1)
             f1 = torch.where(sizes > 0, 2 * (given & wanted).sum(1) / sizes, 1)

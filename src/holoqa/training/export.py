@@ -11,12 +11,20 @@ from holoqa.nn.networks import Network
 from holoqa.reading.batch import Batch
 from holoqa.reading.calibration import Calibration
 from holoqa.reading.config import ModelConfig
-from holoqa.reading.model import CARD, GRAPH, WEIGHTS, write_model
+from holoqa.reading.model import (
+    BOTH_STAGES,
+    CARD,
+    FAST,
+    GRAPH,
+    VERIFIER,
+    WEIGHTS,
+    Model,
+    write_model,
+)
+from holoqa.runtime import Graph
 from holoqa.text.annotators import TAGGERS
 from holoqa.training.checkpoint import Checkpoint
-from holoqa.training.data import (
-    PreparedDataset,
-)
+from holoqa.training.data import PreparedDataset
 from holoqa.vectors.table import bundled_vectors
 
 if TYPE_CHECKING:
@@ -25,15 +33,10 @@ if TYPE_CHECKING:
 _OUR_CARD = "holoqa's own model card, `holoqa/bundled/README.md`"
 
 
-def save_model(
-    job: Job,
-    network: Network,
-    calibration: Calibration,
-    data: PreparedDataset,
-    card: str,
-    folder: Path,
-) -> None:
-    """Export ``network``, and write it into ``folder`` with all else that a model needs."""
+def export_skimmer(
+    job: Job, network: Network, calibration: Calibration, data: PreparedDataset, folder: Path
+) -> Model:
+    """Return ``network`` as a model that is to be stored in ``folder``."""
     config = ModelConfig(
         architecture=job.preset.architecture,
         annotator="",
@@ -47,12 +50,17 @@ def save_model(
         checksums={},
     )
     pair = data.text(data.questions[0, 0]), data.text(data.passages[0])[: job.preset.window]
-    files = {
-        GRAPH: export_reader(network.cpu(), Batch.of([pair], job.vectors)),
-        WEIGHTS: save({name: tensor.contiguous() for name, tensor in network.state_dict().items()}),
-        CARD: card.encode(),
-    }
-    write_model(folder, config, job.annotator, job.vectors, files)
+    graph = Graph(export_reader(network.cpu(), Batch.of([pair], job.vectors)))
+    return Model(folder, config, job.annotator, job.vectors, graph)
+
+
+def save_model(model: Model, network: Network, card: str) -> None:
+    """Write ``model`` into its folder, with its skimmer's float32 ``network``."""
+    weights = save({name: tensor.contiguous() for name, tensor in network.state_dict().items()})
+    files = {GRAPH: model.graph.content, WEIGHTS: weights, CARD: card.encode()}
+    if model.verifier:
+        files[VERIFIER] = model.verifier.graph.content
+    write_model(model.folder, model.config, model.annotator, model.vectors, files)
 
 
 def _mends_typos(job: Job) -> bool:
@@ -72,6 +80,8 @@ def model_card(job: Job, state: Checkpoint, caveat: str) -> str:
         f"They scored {best['f1']:.2f} F1 and {best['exact_match']:.2f} exact match on "
         f"{settings['validation data']}.\nThose questions chose the weights, so test on others."
     )
+    if both := state.both_stages:
+        scores += f"\nWith the verifier, which was tuned too, the model scored {both['f1']:.2f} F1."
     parts = "\n".join(
         f"- {part}. See {_OUR_CARD if is_ours else 'its own source'}."
         for part, is_ours in _parts(job, state)
@@ -101,7 +111,7 @@ The model also builds on these parts, which have their own credits and terms:
 
 def _parts(job: Job, state: Checkpoint) -> Iterator[tuple[str, bool]]:
     """Yield each part that the run did not make, and whether it comes with holoqa."""
-    if state.inputs.get("base") == "bundled":
+    if state.inputs.get("base") in (BOTH_STAGES, FAST):
         yield "The starting weights, from holoqa's bundled reader", True
     elif checksum := state.settings["starting model"]:
         yield f"The starting weights, from the model whose checksum is {checksum}", False

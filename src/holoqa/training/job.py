@@ -12,10 +12,12 @@ import numpy as np
 
 from holoqa.datasets.examples import Example
 from holoqa.errors import HoloQAError, needs_extra
+from holoqa.evaluation import evaluate
 from holoqa.nn.networks import Network, build_network, stored_network
 from holoqa.reading import config as config_file
 from holoqa.reading.calibration import Calibration
-from holoqa.reading.model import WEIGHTS, Model
+from holoqa.reading.model import BOTH_STAGES, FAST, WEIGHTS, Model
+from holoqa.reading.reader import Reader
 from holoqa.text.annotators import load_annotator
 from holoqa.text.tokens import Annotator
 from holoqa.training.calibration import MIN_QUESTIONS, Validator, calibrate
@@ -30,11 +32,12 @@ from holoqa.training.data import (
 )
 from holoqa.training.distillation import HiddenStateLoss, SoftTargetLoss, TeacherOutputs
 from holoqa.training.distributed import Hardware, ProcessGroup, flushing_denormals
-from holoqa.training.export import model_card, save_model
+from holoqa.training.export import export_skimmer, model_card, save_model
 from holoqa.training.losses import NoAnswerLoss, SpanLoss
 from holoqa.training.presets import FINE_TUNING, Preset
 from holoqa.training.sampler import BatchSampler
 from holoqa.training.trainer import Metrics, Trainer
+from holoqa.training.verifier import calibrate_both, discard_checkpoint, tune_verifier
 from holoqa.vectors.table import BUNDLED, UNKNOWN, WordVectors
 
 with needs_extra("train"):
@@ -74,7 +77,10 @@ class Job:
     def resumed(self, state: Checkpoint) -> Self:
         """Take the settings that were not given from the checkpoint."""
         job = replace(self, preset=self.preset.with_defaults(state.settings))
-        if not self.base or self.base.folder != BUNDLED or state.inputs.get("base") != "bundled":
+        if self.base and not state.settings.get("verifier"):  # as before there were two stages
+            job = replace(job, base=self.base.without_verifier())
+        was_bundled = state.inputs.get("base") in (BOTH_STAGES, FAST)
+        if not (self.base and self.base.folder == BUNDLED and was_bundled):
             return job
         began = state.settings["starting model"], state.settings["annotator"]
         if began == (self.base.config.checksums[WEIGHTS], self.base.annotator.identity):
@@ -183,7 +189,7 @@ def train(
         group.notify(f"{folder} has no checkpoint to resume, so a new run begins")
     state.inputs |= {**(inputs or {}), "annotator": job.annotator.name}
     if job.base:
-        state.inputs["base"] = "bundled" if job.base.folder == BUNDLED else str(job.base.folder)
+        state.inputs["base"] = job.base.name
     sources = read_sources(examples, group.notify)
     if validation is None:
         sources, validation = hold_out_sources(sources)
@@ -216,13 +222,43 @@ def train(
         refit = _can_refit(settings["starting model"], validator)
         validators = {"": validator, "monitor_": job.validator(monitor, hardware)}
         trainer.fit(lambda: _metrics(validators, network, calibration, refit), state, folder)
+        if job.base and job.base.verifier:
+            graph = tune_verifier(job.base, sources, validation, schedule, folder, hardware, group)
         if group.is_main:
             network.load_state_dict(state.best)
             if validator and refit:
                 calibration = calibrate(network, validator, calibration)
-            save_model(job, network, calibration, data, model_card(job, state, caveat), folder)
+            model = export_skimmer(job, network, calibration, data, folder)
+            if job.base and job.base.verifier:
+                model = _with_verifier(model, graph, job.base, validation, refit)
+                state.both_stages = _before_and_after(job.base, model, validation)
+                state.save(folder)
+            save_model(model, network, model_card(job, state, caveat))
+            discard_checkpoint(folder)
     group.barrier()  # for the model to be written
     return state
+
+
+def _with_verifier(
+    skimmer: Model, graph: bytes, base: Model, validation: Sequence[Example], refit: bool
+) -> Model:
+    """Join the two tuned stages, with ``base``'s scores or with newly fitted ones."""
+    config = base.config.verifier
+    assert config
+    model = skimmer.with_verifier(graph, config)
+    if not refit:
+        return model
+    return model.with_verifier(
+        graph, replace(config, calibration=calibrate_both(model, validation))
+    )
+
+
+def _before_and_after(base: Model, tuned: Model, validation: Sequence[Example]) -> dict[str, float]:
+    if not validation:
+        return {}
+    numbered = [replace(one, id=str(row)) for row, one in enumerate(validation)]
+    before, after = (evaluate(numbered, reader=Reader(model)) for model in (base, tuned))
+    return {"f1_before": before.f1, "f1": after.f1, "exact_match": after.exact_match}
 
 
 def _can_refit(base: int | None, validator: Validator | None) -> bool:
@@ -280,6 +316,7 @@ def _settings(
         "annotator": job.annotator.identity,
         "vectors": job.vectors.name,
         "starting model": base,
+        "verifier": bool(job.base and job.base.verifier),
         "teacher": teacher and teacher.checksum,
         "training data": str(data),
         "validation data": validator and str(validator.data),
