@@ -11,6 +11,7 @@ from unittest.mock import patch
 
 import numpy as np
 import typer
+from scores import calibration_error
 
 from holoqa import Collection, Reader
 from holoqa.datasets.examples import Question
@@ -40,6 +41,11 @@ def print_table(heading: str, groups: dict[str, list[Result]]) -> None:
         print(f"| {name} | {scores.total} | {' | '.join(cells)} |")
 
 
+def best_score(collection: Collection, question: Question) -> float:
+    """Return the best answer's score, however low."""
+    return max((answer.score for answer in collection.ask(question.text, min_score=0)), default=0)
+
+
 def race(
     collection: Collection, questions: list[Question], n_threads: int
 ) -> dict[str, list[tuple[Result, float, float]]]:
@@ -51,9 +57,9 @@ def race(
     ours, theirs = [], []
     for question in questions:
         began = time.perf_counter()
-        scores = [answer.score for answer in collection.ask(question.text, min_score=0)]
+        score = best_score(collection, question)
         seconds = time.perf_counter() - began
-        ours.append((judge(collection, question), max(scores, default=0), seconds))
+        ours.append((judge(collection, question), score, seconds))
     for question in questions:
         began = time.perf_counter()
         answer, score, ranked = stack.ask(question.text)
@@ -80,11 +86,13 @@ def main(
     reader, files = Reader.load(model), sorted(folders.glob("*/questions.jsonl"))
     by_folder: dict[str, list[Result]] = {}
     by_kind: dict[str, list[Result]] = defaultdict(list)
+    scores: list[float] = []
     with TemporaryDirectory() as cache, patch.dict(os.environ, HOLOQA_CACHE=cache):
         for file in files:
             collection = Collection.open(file.with_name("docs"), reader=reader)
             results = [judge(collection, question) for question in read_questions(file)]
             by_folder[file.parent.name] = results
+            scores += (best_score(collection, one.question) for one in results)
             for line, result in zip(file.read_bytes().splitlines(), results, strict=True):
                 by_kind[json.loads(line)["kind"]].append(result)
     everything = [result for results in by_folder.values() for result in results]
@@ -94,6 +102,9 @@ def main(
             print(result)
     print_table("Folder", by_folder | {"all": everything})
     print_table("Kind", dict(sorted(by_kind.items())))
+    is_right = [f1(one.answer, one.question.answers) >= RIGHT_F1 for one in everything]
+    is_right = np.array(is_right) & [bool(one.question.answers) for one in everything]
+    print(f"\nCalibration error: {calibration_error(np.array(scores), is_right):.3f}")
     if with_peer:
         outcomes = defaultdict(list)
         for file in files:

@@ -1,4 +1,4 @@
-"""Ask a folder of articles questions without their passage, beside BM25 and int8 DistilBERT."""
+"""Ask a folder of articles questions without their passage, beside BM25 and int8 tinyroberta."""
 
 import os
 import random
@@ -10,7 +10,7 @@ from unittest.mock import patch
 import numpy as np
 import typer
 from latency import Ask, race
-from peer import DistilBert
+from peer import TinyRoberta
 
 from holoqa import Reader
 from holoqa.datasets.examples import Example
@@ -28,7 +28,7 @@ def holoqa(folder: Path, reader: Reader, min_score: float | None) -> Ask:
     )
 
 
-def peer(index: MemoryIndex, paragraphs: Sequence[str], bert: DistilBert) -> Ask:
+def peer(index: MemoryIndex, paragraphs: Sequence[str], bert: TinyRoberta) -> Ask:
     """Read the first hit."""
     return lambda question, _: "".join(
         bert.ask(question, paragraphs[hit]) for hit in index.search(question, 1)
@@ -61,7 +61,7 @@ def main(
     index = MemoryIndex(paragraphs)
     n_threads = sorted({1, os.process_cpu_count() or 1}) if with_peer else []
     peers = {
-        f"BM25 and DistilBERT int8, {count} thread(s)": peer(index, paragraphs, DistilBert(count))
+        f"BM25 and tinyroberta int8, {count} thread(s)": peer(index, paragraphs, TinyRoberta(count))
         for count in n_threads
     }
     with TemporaryDirectory() as temporary, patch.dict(os.environ, HOLOQA_CACHE=temporary):

@@ -21,7 +21,7 @@ from typing import Annotated, Any
 
 import typer
 from mcp import Client, StdioServerParameters
-from peer import DistilBert
+from peer import TinyRoberta
 from scale import filler
 
 from holoqa import Collection, Reader
@@ -69,7 +69,7 @@ def through_server(*paths: Path) -> Iterator[Callable[..., object]]:
             server.terminate()
 
 
-def by_length(reader: Reader, examples: Sequence[Example]) -> None:
+def by_length(readers: dict[str, Reader], examples: Sequence[Example]) -> None:
     """Cut contexts from the examples' passages, and print median milliseconds."""
     question, text = (
         examples[0].question,
@@ -84,11 +84,12 @@ def by_length(reader: Reader, examples: Sequence[Example]) -> None:
         print(f"| {name} |", " | ".join(cells), "|")
 
     print("| Tokens |", " | ".join(f"{size:,}" for size in SIZES), "|\n|" + " --- |" * 5)
-    row("Python", reader.ask)
+    for name, reader in readers.items():
+        row(f"Python, {name}", reader.ask)
     with through_server() as ask:
         row("HTTP", ask)
     row("Command line, start-up included", through_command)
-    row("DistilBERT int8, in Python", DistilBert(os.process_cpu_count() or 1).ask)
+    row("tinyroberta int8, in Python", TinyRoberta(os.process_cpu_count() or 1).ask)
 
 
 async def medians(

@@ -82,15 +82,8 @@ class SpanReader(Transformer):
         return context[low[0] : high[1]].strip(), float(best.log_span - min(nulls))
 
 
-class DistilBert(SpanReader):
-    """The reader that the transformers pipeline used by default."""
-
-    def __init__(self, n_threads: int) -> None:
-        super().__init__("distilbert/distilbert-base-cased-distilled-squad", n_threads)
-
-
 class TinyRoberta(SpanReader):
-    """A reader as quick as DistilBERT, but more accurate, and able to refuse."""
+    """The most accurate reader of its size, which can also refuse."""
 
     def __init__(self, n_threads: int) -> None:
         super().__init__("deepset/tinyroberta-squad2", n_threads)

@@ -1,4 +1,4 @@
-"""Time every way of asking beside int8 DistilBERT, and draw F1 against latency."""
+"""Time every way of asking beside int8 tinyroberta, and draw F1 against latency."""
 
 import random
 from pathlib import Path
@@ -15,16 +15,17 @@ from holoqa.datasets.files import read_dataset
 CHART = Path(__file__).parents[1] / "docs/images/frontier.svg"
 
 
-def main(data: Path, questions: int = 1000, chart: Path = CHART) -> None:
-    """Print the tables for DATA, of which a random sample is asked one question at a time."""
+def main(data: Path, questions: int | None = None, chart: Path = CHART) -> None:
+    """Print the tables for DATA, whose questions, or a sample of them, are asked one at a time."""
     examples, reader = read_dataset(data).examples, Reader.load()
-    sample = random.Random(0).sample(examples, min(questions, len(examples)))
-    draw(one_at_a_time(reader, sample), len(sample), chart)
-    in_bulk(reader, examples, sample)
+    readers = {"holoqa": reader, 'holoqa "fast"': Reader.load("fast")}
+    sample = random.Random(0).sample(examples, min(questions or len(examples), len(examples)))
+    draw(one_at_a_time(readers, sample), len(sample), chart)
+    in_bulk(readers, examples, 1000)
     print()
     cold_start()
     print()
-    by_length(reader, examples)
+    by_length(readers, examples)
 
 
 if __name__ == "__main__":

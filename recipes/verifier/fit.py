@@ -67,6 +67,11 @@ def read_reranker(folder: Path) -> dict[str, Tensor]:
     return state | {"positions.weight": state["positions.weight"][:N_POSITIONS]}
 
 
+def read_vocabulary(folder: Path) -> list[str]:
+    """Return a BERT model's word pieces in order."""
+    return (folder / "vocab.txt").read_text("utf-8").split("\n")[:-1]
+
+
 def _encode(vocabulary: list[str], lines: Sequence[str]) -> dict[str, ExcerptDataset]:
     """Encode some passages' excerpts: for training, or by group if they are held out."""
     pieces, pairs = WordPieces(vocabulary), defaultdict(list)
@@ -91,7 +96,7 @@ def _encode(vocabulary: list[str], lines: Sequence[str]) -> dict[str, ExcerptDat
 @app.command()
 def prepare(excerpts: Path, reranker: Path, out: Path) -> None:
     """Encode EXCERPTS into the folder OUT, with the relevance that RERANKER gives each."""
-    vocabulary = (reranker / "vocab.txt").read_text("utf-8").split("\n")[:-1]
+    vocabulary = read_vocabulary(reranker)
     parts = defaultdict(list)
     with ProcessPoolExecutor() as pool, excerpts.open() as lines:
         for encoded in pool.map(partial(_encode, vocabulary), batched(lines, 500)):  # noqa: B911

@@ -19,9 +19,13 @@ from holoqa import Reader
 from holoqa.documents.bm25 import ANALYSER, MemoryIndex, search_terms
 from holoqa.reading.annotated import Annotated
 from holoqa.reading.calibration import sigmoid
+from holoqa.reading.candidates import Candidate
 from holoqa.reading.encoding import KINDS, TAG_SLOTS, belief_label
 from holoqa.reading.excerpts import MAX_TOKENS, MIN_GAIN, choose_excerpt
+from holoqa.reading.layout import Layout
 from holoqa.reading.spans import ranked_spans
+from holoqa.text.blocks import Anchor, Kind
+from holoqa.text.passages import Passage, Segment
 from holoqa.text.tokens import slot_columns
 
 # The chance that an answerable question is also asked of another passage, or with a false premise.
@@ -84,14 +88,20 @@ def ask(records: list[Record], generator: random.Random) -> dict[int, list[Asked
     return asked
 
 
+def candidate_of(record: Record) -> Candidate:
+    """Return a record as the readers take a passage."""
+    segments = tuple(Segment(Kind(kind), "", start, end) for kind, start, end in record.segments)
+    anchors = (Anchor(0, 0, len(record.text)),)
+    passage = Passage("", record.text, segments, anchors, None, "", (), "", {})
+    spans = tuple((start, end) for _, start, end in record.segments)
+    return Candidate(Layout(passage, record.text, spans), _reader().annotate)
+
+
 def skim(record: Record, asked: list[Asked], generator: random.Random) -> list[object]:
     """Return a passage's source, text and tags, and each question's excerpt and targets."""
-    reader = _reader()
-    context, columns = (
-        reader.annotate(record.text),
-        slot_columns(reader.model.annotator.labels, TAG_SLOTS),
-    )
-    segments = [context.covering(start, end) for _, start, end in record.segments]
+    reader, candidate = _reader(), candidate_of(record)
+    context, segments = candidate.context, candidate.segments
+    columns = slot_columns(reader.model.annotator.labels, TAG_SLOTS)
     kinds = np.zeros(len(context.encoded), int)
     for (kind, *_), segment in zip(record.segments, segments, strict=True):
         kinds[slice(*segment)] = KINDS[kind]

@@ -49,8 +49,15 @@ def read(network, *encodings):
 def test_a_layer_is_torchs_own_encoder_layer():
     theirs = nn.TransformerEncoderLayer(64, 2, 96, 0, "gelu", 1e-12, batch_first=True)
     ours = EncoderLayer(64, 96, 0)
-    ours.project.weight, ours.project.bias = theirs.self_attn.in_proj_weight, theirs.self_attn.in_proj_bias
-    ours.merge, ours.expand, ours.contract = theirs.self_attn.out_proj, theirs.linear1, theirs.linear2
+    ours.project.weight, ours.project.bias = (
+        theirs.self_attn.in_proj_weight,
+        theirs.self_attn.in_proj_bias,
+    )
+    ours.merge, ours.expand, ours.contract = (
+        theirs.self_attn.out_proj,
+        theirs.linear1,
+        theirs.linear2,
+    )
     states, mask = torch.randn(2, 7, 64), torch.arange(7) < torch.tensor([[7], [4]])
     expected = theirs(states, src_key_padding_mask=~mask)
     torch.testing.assert_close(ours(states, mask[:, None, None])[mask], expected[mask])

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -63,10 +63,10 @@ class VerifierConfig:
     :param relevance_weight: The weight of the verifier's relevance there. Its log-odds have 1.
     """
 
-    skimmer_vote: float
-    skimmer_weight: float
-    relevance_weight: float
-    calibration: Calibration
+    skimmer_vote: float = 0
+    skimmer_weight: float = 0
+    relevance_weight: float = 0
+    calibration: Calibration = field(default_factory=Calibration)
 
 
 @dataclass(frozen=True, kw_only=True)
