@@ -60,7 +60,7 @@ def test_a_layer_is_torchs_own_encoder_layer():
     )
     states, mask = torch.randn(2, 7, 64), torch.arange(7) < torch.tensor([[7], [4]])
     expected = theirs(states, src_key_padding_mask=~mask)
-    torch.testing.assert_close(ours(states, mask[:, None, None])[mask], expected[mask])
+    torch.testing.assert_close(ours(states, mask)[mask], expected[mask])
 
 
 def test_padding_changes_nothing(network):

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from holoqa.hrr import CORRECTED, SlotCodebook
 from holoqa.nn.embedding import HolographicBinding
-from holoqa.nn.layers import hide_padding
+from holoqa.nn.layers import attend, hide_padding
 from holoqa.reading.encoding import N_POSITIONS
 
 HEAD_WIDTH = 32
@@ -62,10 +62,14 @@ class EncoderLayer(nn.Module):
         self.output_norm = nn.LayerNorm(width, EPSILON)
 
     def forward(self, states: Tensor, mask: Tensor) -> Tensor:
-        """``(batch, length, width)`` to the same; ``mask`` is ``(batch, 1, 1, length)``."""
+        """``(batch, length, width)`` to the same; ``mask`` is ``(batch, length)``."""
         heads = self.project(states).unflatten(-1, (3, -1, HEAD_WIDTH)).transpose(1, 3)
         queries, keys, values = heads.unbind(2)
-        found = nn.functional.scaled_dot_product_attention(queries, keys, values, mask)
+        if states.is_cpu:  # where the fused kernel's gradient is several times slower
+            found = attend(queries @ keys.mT * HEAD_WIDTH**-0.5, values, mask)
+        else:
+            attention = nn.functional.scaled_dot_product_attention
+            found = attention(queries, keys, values, mask[:, None, None])
         found = self.merge(found.transpose(1, 2).flatten(2))
         states = self.attention_norm(states + self.dropout(found))
         inner = nn.functional.gelu(self.expand(states))
@@ -125,7 +129,7 @@ class VerifierNetwork(nn.Module):
         pieces, labels = batch.pieces.long(), batch.labels.long()
         states = self.binding(self.pieces(pieces), labels[..., 1:]) + self.sides(labels[..., 0])
         states = self.input_norm(states + self.positions.weight[: pieces.shape[1]])
-        mask = (pieces != 0)[:, None, None]
+        mask = pieces != 0
         for layer in self.layers:
             states = layer(states, mask)
         with torch.autocast(states.device.type, enabled=False):
