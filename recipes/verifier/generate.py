@@ -20,7 +20,7 @@ STYLES = {"close": 0.3, "loose": 0.34, "search": 0.14, "unanswerable": 0.22}
 SEPARATOR = " | "
 MAX_PROMPT, MAX_OUTPUT = 128, 34  # pieces
 RATE, TEMPERATURE, TOP_K = 0.001, 0.85, 12
-DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
+DEVICE, PRECISION = ("cuda", torch.bfloat16) if torch.cuda.is_available() else ("cpu", torch.float)
 
 
 def prompt(record: Record, sentences: Sequence[Span], focus: int) -> str:
@@ -69,7 +69,7 @@ class Generator:
             for step, pair in enumerate(encoded):
                 inputs, outputs = (ids.to(DEVICE, non_blocking=True) for ids in pair)
                 outputs = outputs[:, :MAX_OUTPUT].masked_fill(outputs[:, :MAX_OUTPUT] == 0, -100)
-                with torch.autocast(DEVICE, torch.bfloat16):
+                with torch.autocast(DEVICE, torch.bfloat16, enabled=DEVICE == "cuda"):
                     loss = self.model(inputs, inputs != 0, labels=outputs, use_cache=False).loss
                 loss.backward()
                 torch.nn.utils.clip_grad_norm_(self.model.parameters(), 1)
@@ -84,7 +84,7 @@ class Generator:
     @torch.no_grad()
     def write(self, batches: Sequence[Sequence[str]], seconds: float) -> Iterator[str]:
         """Yield an output for each prompt until the time is up; "" if it did not end."""
-        model, deadline = self.model.bfloat16().eval(), time.monotonic() + seconds
+        model, deadline = self.model.to(PRECISION).eval(), time.monotonic() + seconds
         with ThreadPoolExecutor(1) as pool:
             for ids in pool.map(self._ids, batches):
                 outputs = model.generate(

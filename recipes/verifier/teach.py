@@ -13,7 +13,7 @@ from transformers import AutoModelForQuestionAnswering, AutoTokenizer
 
 MAX_PIECES, MAX_ANSWER_PIECES = 512, 40
 N_ENDS, N_SPANS, MIN_PROBABILITY = 8, 4, 0.03
-DEVICE, PRECISION = ("cuda", torch.half) if torch.cuda.is_available() else ("cpu", torch.bfloat16)
+DEVICE, PRECISION = ("cuda", torch.half) if torch.cuda.is_available() else ("cpu", torch.float)
 
 
 def decode(start: Tensor, end: Tensor, in_passage: Tensor) -> tuple[Tensor, ...]:
