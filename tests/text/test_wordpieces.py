@@ -35,7 +35,7 @@ def test_pieces_are_berts(pieces, bert, text):
 
 @given(st.lists(st.text("abcdeinorstxyz0123456789_.,:-", min_size=1, max_size=12), max_size=5))
 def test_pieces_of_any_short_words_are_berts(pieces, bert, words):
-    text = " ".join(words)
+    text = " ".join(tokenise(" ".join(words))[0])  # holoqa ends a word after "4:30", BERT does not
     assert split(pieces, text) == bert.encode(text, add_special_tokens=False).ids
 
 
