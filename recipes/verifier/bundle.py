@@ -32,7 +32,7 @@ from holoqa.reading.verifier import Verification, combine
 from holoqa.training.calibration import fit_calibration
 from holoqa.training.export import save_model
 
-MAX_PER_GROUP = 3000
+MAX_PER_GROUP = 2500
 VOTES = (0, 0.1, 0.2, 0.3, 0.45)
 REFUSED_SHARE = 0.1  # of the answerable questions that people wrote
 
@@ -113,7 +113,7 @@ def fit_config(tried: list[Trial]) -> VerifierConfig:
     fitted = fit_calibration(own, is_right, np.zeros(len(own)), wrong, Calibration())
     config = replace(config, calibration=fitted)
     threshold = np.quantile([one.best(config)[0].score for one in written], REFUSED_SHARE)
-    return replace(config, calibration=replace(fitted, min_score=round(threshold, 2)))
+    return replace(config, calibration=replace(fitted, min_score=round(float(threshold), 2)))
 
 
 def print_scores(tried: list[Trial], config: VerifierConfig) -> None:
