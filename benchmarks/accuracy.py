@@ -1,4 +1,4 @@
-"""Score both bundled models and tinyroberta on question sets, answering always and by default."""
+"""Score a model and tinyroberta on question sets, answering always and by default."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -46,7 +46,7 @@ def cells(examples: Sequence[Example], outcomes: Sequence[Outcome]) -> str:
     )
 
 
-def main(files: list[Path], model: str = "bundled", fast: bool = True, peer: bool = True) -> None:
+def main(files: list[Path], model: str = "bundled", peer: bool = True) -> None:
     """Print a row for each of FILES and each system. The first two scores omit the unanswerable."""
     print(
         "| Data | System | F1 | Exact match | F1, refusing by default "
@@ -54,8 +54,7 @@ def main(files: list[Path], model: str = "bundled", fast: bool = True, peer: boo
     )
     for file in files:
         examples = read_dataset(file).examples
-        names = (model, "fast")[: 1 + fast]
-        systems = {name: partial(ours, Reader.load(name)) for name in names}
+        systems = {model: partial(ours, Reader.load(model))}
         if peer:
             systems["tinyroberta"] = partial(theirs, TinyRoberta(1))
         for name, ask in systems.items():

@@ -15,10 +15,15 @@ from holoqa.datasets.files import read_dataset
 CHART = Path(__file__).parents[1] / "docs/images/frontier.svg"
 
 
-def main(data: Path, questions: int | None = None, chart: Path = CHART) -> None:
-    """Print the tables for DATA, whose questions, or a sample of them, are asked one at a time."""
-    examples, reader = read_dataset(data).examples, Reader.load()
-    readers = {"holoqa": reader, 'holoqa "fast"': Reader.load("fast")}
+def main(
+    data: Path, questions: int | None = None, model: str | None = None, chart: Path = CHART
+) -> None:
+    """Print the tables for DATA, whose questions, or a sample of them, are asked one at a time.
+
+    MODEL, if given, races beside the bundled one.
+    """
+    examples, readers = read_dataset(data).examples, {"holoqa": Reader.load()}
+    readers |= {model: Reader.load(model)} if model else {}
     sample = random.Random(0).sample(examples, min(questions or len(examples), len(examples)))
     draw(one_at_a_time(readers, sample), len(sample), chart)
     in_bulk(readers, examples, 1000)

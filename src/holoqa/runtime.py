@@ -8,7 +8,10 @@ import onnxruntime
 
 
 def open_session(content: bytes, optimised: Path | None = None) -> onnxruntime.InferenceSession:
-    """Load a graph for one thread: these graphs are too small to gain from sharing a call.
+    """Load a graph for one thread.
+
+    A second would save a fifth of a verified question's time, but it slows ``ask_many`` by as much,
+    and hangs a forked process that drops the graph.
 
     :param optimised: Where to write the graph with its steps fused, in which form it loads sooner.
     """

@@ -35,6 +35,7 @@ class Collection:
     def __init__(self, retriever: Retriever | MemoryRetriever, reader: Reader) -> None:
         self.reader = reader
         self._retriever = retriever
+        self._scoring = VERIFIED if reader.model.verifier else SKIMMED
         self._annotate = lru_cache(_N_ANNOTATED)(lambda text: reader.annotate(text).slimmed())
 
     @classmethod
@@ -80,7 +81,7 @@ class Collection:
     @property
     def threshold(self) -> float:
         """The score below which, by default, the best span counts as no answer."""
-        return self.reader.threshold
+        return max(self.reader.threshold, self._scoring.min_score)
 
     def refresh(self) -> None:
         """Take in every change now. Asking does so too, but in a large folder not at once."""
@@ -155,14 +156,16 @@ class Collection:
 
     def _rank(self, question: str, hits: list[Hit], min_score: float = 0) -> Iterator[Answer]:
         """Yield answers best first, from those hits that could give one of ``min_score``."""
-        model, texts = self.reader.model, [hit.passage.text for hit in hits]
-        scoring, certain = VERIFIED if model.verifier else SKIMMED, model.calibration.score(0, 0)
-        hopeful = [hit for hit in hits if scoring.score(hit, certain) >= min_score]
+        texts, certain = (
+            [hit.passage.text for hit in hits],
+            self.reader.model.calibration.score(0, 0),
+        )
+        hopeful = [hit for hit in hits if self._scoring.score(hit, certain) >= min_score]
         given = (word for text in texts for word in tokenise(text.lower())[0])
-        meant = self.reader.annotate_question(respell_codes(_as_question(question), texts), given)
+        meant = self.reader.annotate_question(respell_codes(as_question(question), texts), given)
         return self.reader.rank(meant, [ScoredHit(hit, self._annotate) for hit in hopeful])
 
 
-def _as_question(query: str) -> str:
+def as_question(query: str) -> str:
     """Make a question of keywords, since the reader has only ever seen questions."""
     return query if _QUESTION.search(query) else f"What is {query.strip()}?"

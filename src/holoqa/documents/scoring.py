@@ -23,12 +23,14 @@ class Scoring:
     :param reader: The weight of the log-odds of the reader's own score.
     :param margin: The weight of :attr:`Hit.margin`.
     :param coverage: The weight of :attr:`Hit.coverage`.
+    :param min_score: The least threshold. Among many passages, some span nearly always looks fit.
     """
 
     reader: float
     margin: float
     coverage: float
     bias: float
+    min_score: float = 0
 
     def score(self, hit: Hit, reader_score: float) -> float:
         """Return a score between 0 and 1 that rises with ``reader_score``."""

@@ -11,10 +11,8 @@ from holoqa.reading.model import Model
 from holoqa.reading.spans import Reading, Span, ranked_spans, spans_in
 from holoqa.reading.verifier import Verifier, combine
 
-N_VERIFIED = 3
+N_VERIFIED = 2
 """The most excerpts that are verified for the best answer. Each further answer allows one more."""
-LEAD = 1.0
-"""An excerpt is left unverified if the best answer scores this many times the skimmer's score."""
 
 
 class Scored(NamedTuple):
@@ -84,8 +82,8 @@ def _verify(
     window, n_allowed, ceiling = None, N_VERIFIED, 1.0
     while True:
         while (n_allowed > 0 or not heap) and (window := window or next(windows, None)):
-            if heap and -heap[0][0] >= LEAD * window.score:
-                break
+            if heap and -heap[0][0] >= window.score:
+                break  # verifying seldom raises a score
             assert window.reading
             verified = verifier.verify(question, window.candidate, window.reading, window.span)
             reading = combine(window.reading, verified, verifier.config)

@@ -17,6 +17,8 @@ from holoqa.runtime import Graph
 from holoqa.text.tokens import Labels, slot_columns
 from holoqa.text.wordpieces import WordPieces
 
+_STOPS, _STOP_PENALTY = frozenset(".,;:"), 10
+
 
 class Verification(NamedTuple):
     """The verifier's own output.
@@ -75,6 +77,9 @@ class Verifier:
         excerpt = self.excerpt(question, candidate, skimmed, believed.tokens)
         encoding = self.encode(question, candidate, excerpt, believed)
         pointers, answerable, relevance = self.graph(vars(encoding))
+        # People often mark the full stop after an answer, and the network learns to.
+        words = candidate.context.tokens.words
+        pointers[1, [words[token] in _STOPS for token in excerpt.tolist()]] -= _STOP_PENALTY
         return Verification(excerpt, pointers, answerable.item(), relevance.item())
 
 
