@@ -15,7 +15,7 @@ model = click.option(
     "--model",
     type=NAME_OR_PATH,
     metavar="MODEL",
-    help="A trained model's folder, or 'fast' for the bundled one without its verifier.",
+    help="A trained model's folder, or 'fast' for the holographic reader alone.",
 )
 json = click.option("--json", is_flag=True, help="Print JSON.")
 exclude = click.option(

@@ -33,7 +33,7 @@ class Reader:
 
     @classmethod
     def load(cls, folder: str | os.PathLike[str] | None = None) -> Self:
-        """Load the model in ``folder``, or the bundled one; ``"fast"`` is its first stage alone."""
+        """Load the model in ``folder``, or the bundled one; ``"fast"`` is its skimmer alone."""
         return cls(Model.load(folder))
 
     @property
