@@ -1,4 +1,4 @@
-"""Time indexing and warm questions as a corpus grows, beside one int8 DistilBERT call."""
+"""Time indexing and warm questions as a corpus grows, beside one int8 tinyroberta call."""
 
 import json
 import multiprocessing
@@ -86,13 +86,13 @@ def measure(folder: Path, questions: Sequence[str]) -> Measures:
 
 
 def peer_seconds(examples: Sequence[Example]) -> dict[str, list[float]]:
-    """Time DistilBERT on each question's own passage."""
+    """Time tinyroberta on each question's own passage."""
     from latency import Ask, race  # imported here, to stay out of the measured processes
-    from peer import DistilBert
+    from peer import TinyRoberta
 
     counts = sorted({1, os.process_cpu_count() or 1})
     peers: dict[str, Ask] = {
-        f"DistilBERT int8, {count} thread(s)": DistilBert(count).ask for count in counts
+        f"tinyroberta int8, {count} thread(s)": TinyRoberta(count).ask for count in counts
     }
     return {name: [took for took, _ in result] for name, result in race(peers, examples).items()}
 

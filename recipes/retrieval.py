@@ -44,7 +44,7 @@ def evidence(asked: Asked) -> np.ndarray:
 
 
 def fit(table: np.ndarray, offsets: np.ndarray | int = 0) -> np.ndarray:
-    """Regress the last column on the others, logistically, by Newton's method with a slight ridge."""
+    """Return a logistic regression of the last column on the others, with a slight ridge."""
     inputs, targets = table[:, :-1], table[:, -1]
     weights, ridge = np.zeros(inputs.shape[1]), 0.1 * np.eye(inputs.shape[1])
     for _ in range(30):

@@ -96,3 +96,9 @@ def test_words_of_many_pieces_are_cut_to_fit_the_positions():
     one = encode(WordPieces(VOCABULARY), words, tags[:, :3], words, tags)
     assert len(one.pieces) <= N_POSITIONS
     assert [VOCABULARY[piece] for piece in one.pieces[one.firsts]] == ["a"] * 200
+
+
+def test_a_long_question_keeps_its_end():
+    question, tags = ["a"] * 100 + ["b"], np.zeros((101, 5), int)
+    one = encode(WordPieces(VOCABULARY), question, tags[:, :3], ["c"], tags[:1])
+    assert [VOCABULARY[piece] for piece in one.pieces[-4:]] == ["b", "[SEP]", "c", "[SEP]"]

@@ -14,6 +14,7 @@ from holoqa.datasets.examples import Example, Reference
 from holoqa.nn.networks import stored_network
 from holoqa.nn.transformer import VerifierNetwork
 from holoqa.nn.transformer_export import export_verifier
+from holoqa.reading.calibration import Calibration
 from holoqa.reading.config import VerifierConfig
 from holoqa.reading.encoding import OWN_SLOTS, TAG_SLOTS
 from holoqa.reading.model import Model
@@ -91,7 +92,7 @@ def test_a_collection_is_verified_too(tuned):
     assert not collection.ask("What is the name of the mill?")
 
 
-def test_a_long_context_costs_the_verifier_no_more_than_two_excerpts(tuned, monkeypatch):
+def test_a_long_context_costs_the_verifier_only_a_few_excerpts(tuned, monkeypatch):
     lengths, verify = [], Verifier.verify
 
     def counting(*arguments):
@@ -127,6 +128,39 @@ def test_answers_quote_the_context_in_falling_order_without_overlap(untrained, c
     assert len(places) == len(set(places))
 
 
+def test_rejected_distractors_do_not_hide_the_answer(untrained, monkeypatch):
+    texts = [
+        f"The {thing} has the code {code}."
+        for thing, code in [("mill", 1), ("mill", 2), ("mill", 3)]
+    ]
+    texts.append("The code is 4.")
+    verify = Verifier.verify
+
+    def accepting_the_last(self, question, candidate, *others):
+        odds = 9 if candidate.layout.text == texts[-1] else -9
+        return verify(self, question, candidate, *others)._replace(answerable=odds)
+
+    monkeypatch.setattr(Verifier, "verify", accepting_the_last)
+    config = VerifierConfig(calibration=Calibration(min_score=0.05))
+    reader = Reader(untrained.model.with_verifier(untrained.model.verifier.graph.content, config))
+    assert "3" not in [one.source for one in Reader.load("fast").ask_documents(MILL, texts, 3)]
+    assert reader.ask_documents(MILL, texts)[0].source == "3"
+
+
+def test_answers_that_the_verifier_cannot_give_leave_it_as_it_was(untrained, tmp_path):
+    table = "| Plan | Gold |\n| --- | --- |\n| Seats | 9 |"
+    in_header = Example("1", "Which plan?", table, (Reference("Gold", table.index("Gold")),))
+    model = holoqa.train([in_header], tmp_path, untrained, epochs=1).model
+    assert model.verifier.graph.content == untrained.model.verifier.graph.content
+
+
+def test_a_question_past_the_limit_is_refused_before_training(untrained, toy_examples, tmp_path):
+    endless = replace(toy_examples[0], question="why " * 3000)
+    with pytest.raises(HoloQAError, match="past the limit"):
+        holoqa.train(toy_examples, tmp_path, untrained, validation=[endless])
+    assert not list(tmp_path.iterdir())
+
+
 def test_a_damaged_verifier_is_named(untrained, tmp_path):
     folder = shutil.copytree(untrained.model.folder, tmp_path / "model")
     (folder / "verifier.onnx").write_bytes(b"")
@@ -154,6 +188,8 @@ def test_a_run_that_stops_in_the_second_stage_resumes(
         patch.setattr(ExcerptSampler, "batch", interrupting)
         holoqa.train(examples, tmp_path / "broken", **given)
     assert not (tmp_path / "broken/config.json").exists()
+    with pytest.raises(HoloQAError, match="verifier was"):
+        holoqa.train(examples, tmp_path / "broken", "fast", validation=(), resume=True)
     resumed = holoqa.train(examples, tmp_path / "broken", validation=(), resume=True, device="cpu")
     assert resumed.model.config == unbroken
     assert unbroken.checksums["verifier.onnx"] != untrained.model.config.checksums["verifier.onnx"]

@@ -56,11 +56,12 @@ def train(data: Path, out: Path, dev: Path | None, slots: str | None, **options:
 
 
 def _report(out: Path) -> None:
+    from holoqa.reading.model import BOTH_STAGES, FAST
     from holoqa.training.checkpoint import Checkpoint
 
     state = Checkpoint.load(out.expanduser())
     best = state.best_record
-    warn(f"The model is in {out}")
+    warn(f"The model is in {'./' * (str(out) in (BOTH_STAGES, FAST))}{out}")
     if best["f1"] is None:
         print("no estimate of F1, since no question was held out; the last weights were kept")
         return

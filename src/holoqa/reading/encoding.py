@@ -51,7 +51,7 @@ def encode(
     :param question_tags: The ``TAG_SLOTS`` of each word.
     :param excerpt_tags: Those, and then its kind and the skimmer's belief.
     """
-    question, split = question[:MAX_QUESTION_TOKENS], vocabulary.split
+    question, split = question[-MAX_QUESTION_TOKENS:], vocabulary.split  # it ends with the point
     separator, opening = (vocabulary.separator,), len(question) + 2
     words = [(vocabulary.first,), *map(split, question), separator, *map(split, excerpt), separator]
     while sum(map(len, words)) > N_POSITIONS:  # as with hashes, or another script
@@ -59,7 +59,7 @@ def encode(
         words = [word[: longest - 1] for word in words]
     labels = np.zeros((len(words), 1 + len(SLOTS)), np.int64)
     labels[opening:, 0] = 1
-    labels[1 : opening - 1, 1 : 1 + len(TAG_SLOTS)] = question_tags[:MAX_QUESTION_TOKENS]
+    labels[1 : opening - 1, 1 : 1 + len(TAG_SLOTS)] = question_tags[-MAX_QUESTION_TOKENS:]
     labels[opening:-1, 1:-1] = excerpt_tags
     shared = set(question).intersection(excerpt).__contains__
     labels[1:-1, -1] = [*map(shared, question), False, *map(shared, excerpt)]

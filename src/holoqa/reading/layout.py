@@ -42,12 +42,12 @@ class Layout:
         return next((start for segment, (start, _) in pairs if segment.kind is not Kind.HEADING), 0)
 
     def find(self, start: int, end: int) -> Span | None:
-        """Return where a span of a given text is in ``text``, cut to the segment of its start."""
+        """Return where a span of a given text is in ``text``, cut to its first segment."""
         offset = self.passage.start
         for segment, (low, high) in zip(self.passage.segments, self.spans, strict=True):
-            if segment.start <= start - offset < segment.end:
+            if start - offset < segment.end and segment.start < end - offset:
                 shift = low - segment.start - offset
-                return start + shift, min(end + shift, high)
+                return max(start + shift, low), min(end + shift, high)
         return None
 
     def answer(self, span: Span, score: float, low: int | None, high: int | None) -> Answer:

@@ -13,6 +13,8 @@ from holoqa.reading.verifier import Verifier, combine
 
 N_VERIFIED = 2
 """The most excerpts that are verified for the best answer. Each further answer allows one more."""
+N_BEFORE_REFUSING = 3
+"""How many more are tried if none of those has an answer, since distractors often skim best."""
 
 
 class Scored(NamedTuple):
@@ -79,9 +81,15 @@ def _verify(
                 heap, (-candidate.verified(span.score), next(order), span, candidate, spans)
             )
 
+    def may_verify() -> bool:
+        if not heap:
+            return True
+        would_refuse = heap[0][2].score < verifier.config.calibration.min_score and ceiling == 1
+        return n_allowed + N_BEFORE_REFUSING * would_refuse > 0
+
     window, n_allowed, ceiling = None, N_VERIFIED, 1.0
     while True:
-        while (n_allowed > 0 or not heap) and (window := window or next(windows, None)):
+        while may_verify() and (window := window or next(windows, None)):
             if heap and -heap[0][0] >= window.score:
                 break  # verifying seldom raises a score
             assert window.reading
@@ -95,4 +103,4 @@ def _verify(
         ceiling = min(ceiling, -cost)  # a late excerpt cannot overtake what has been yielded
         yield Scored(ceiling, span, candidate)
         push(candidate, spans)
-        n_allowed += 1
+        n_allowed = max(n_allowed, 0) + 1

@@ -18,10 +18,13 @@ class WordPieces:
         self.vocabulary = vocabulary
         self._ids = {piece: index for index, piece in enumerate(vocabulary)}
         self.unknown, self.first, self.separator = map(self._ids.__getitem__, _SPECIAL)
-        self.split = lru_cache(_N_CACHED)(self._split)
+        self._cached = lru_cache(_N_CACHED)(self._split)
+
+    def split(self, word: str) -> tuple[int, ...]:
+        """Return at least one piece for a lower-case word, each the longest that fits."""
+        return self._cached(word[: _MAX_PIECES * _MAX_PIECE_LENGTH])
 
     def _split(self, word: str) -> tuple[int, ...]:
-        """Return at least one piece for a lower-case word, each the longest that fits."""
         pieces: list[int] = []
         start = 0
         while start < len(word) and len(pieces) < _MAX_PIECES:

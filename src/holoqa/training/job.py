@@ -11,14 +11,16 @@ from typing import Any, Self
 import numpy as np
 
 from holoqa.datasets.examples import Example
+from holoqa.decoding import naming
 from holoqa.errors import HoloQAError, needs_extra
 from holoqa.evaluation import evaluate
 from holoqa.nn.networks import Network, build_network, stored_network
 from holoqa.reading import config as config_file
 from holoqa.reading.calibration import Calibration
-from holoqa.reading.model import BOTH_STAGES, FAST, WEIGHTS, Model
+from holoqa.reading.model import BOTH_STAGES, FAST, VERIFIER, WEIGHTS, Model
 from holoqa.reading.reader import Reader
 from holoqa.text.annotators import load_annotator
+from holoqa.text.checks import check_context, check_question
 from holoqa.text.tokens import Annotator
 from holoqa.training.calibration import MIN_QUESTIONS, Validator, calibrate
 from holoqa.training.checkpoint import Checkpoint, lock_folder
@@ -195,6 +197,11 @@ def train(
         sources, validation = hold_out_sources(sources)
     trained_on = [example for part, _ in sources for example in part]
     job.check(trained_on)
+    if job.base and job.base.verifier:  # both stages are asked these, but only at the very end
+        for example in validation:
+            with naming(example.id):
+                check_question(example.question)
+                check_context(example.context)
     with lock_folder(folder, resume) if group.is_main else nullcontext(), flushing_denormals():
         group.notify(
             f"Training on {_count(trained_on)}, validating on {_count(validation)} "
@@ -223,7 +230,10 @@ def train(
         validators = {"": validator, "monitor_": job.validator(monitor, hardware)}
         trainer.fit(lambda: _metrics(validators, network, calibration, refit), state, folder)
         if job.base and job.base.verifier:
-            graph = tune_verifier(job.base, sources, validation, schedule, folder, hardware, group)
+            weight = settings["unanswerable weight"]
+            graph = tune_verifier(
+                job.base, sources, weight, validation, schedule, folder, hardware, group
+            )
         if group.is_main:
             network.load_state_dict(state.best)
             if validator and refit:
@@ -316,7 +326,9 @@ def _settings(
         "annotator": job.annotator.identity,
         "vectors": job.vectors.name,
         "starting model": base,
-        "verifier": bool(job.base and job.base.verifier),
+        "verifier": job.base.config.checksums.get(VERIFIER)
+        if job.base and job.base.verifier
+        else None,
         "teacher": teacher and teacher.checksum,
         "training data": str(data),
         "validation data": validator and str(validator.data),

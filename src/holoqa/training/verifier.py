@@ -40,6 +40,7 @@ _RATE_SHARE = 0.1  # of the skimmer's rate, since pretrained weights are easily 
 def tune_verifier(
     base: Model,
     sources: Sequence[WeightedExamples],
+    unanswerable_weight: float,
     validation: Sequence[Example],
     schedule: Schedule,
     run: Path,
@@ -54,8 +55,11 @@ def tune_verifier(
     folder = run / FOLDER
     state = Checkpoint.find(folder, group)
     network = stored_verifier(base.verifier.graph.content)
-    drawn = _drawn(sources, schedule.seed)
-    data = ExcerptDataset.of(_excerpts(base, drawn, schedule)).ranked_by(network, hardware)
+    excerpts = list(_excerpts(base, _drawn(sources, unanswerable_weight, schedule.seed), schedule))
+    if not any(target.answerable for _, target in excerpts):
+        group.notify("No answer lies within a block or cell, so the verifier stays as it was")
+        return base.verifier.graph.content
+    data = ExcerptDataset.of(excerpts).ranked_by(network, hardware)
     held_out = list(_excerpts(base, validation, schedule)) if group.is_main else []
     schedule = replace(
         schedule,
@@ -107,14 +111,18 @@ def calibrate_both(model: Model, validation: Sequence[Example]) -> Calibration:
     return fit_calibration(spans, np.array(f1s), is_unanswerable, wrong, model.calibration)
 
 
-def _drawn(sources: Sequence[WeightedExamples], seed: int) -> list[Example]:
+def _drawn(
+    sources: Sequence[WeightedExamples], unanswerable_weight: float, seed: int
+) -> list[Example]:
     """Repeat each example as its source's weight says, rounding up or down by chance."""
     generator = random.Random(seed)
     drawn = [
         example
         for examples, weight in sources
         for example in examples
-        for _ in range(int(weight + generator.random()))
+        for _ in range(
+            int(weight * (1 if example.references else unanswerable_weight) + generator.random())
+        )
     ]
     return drawn or [example for examples, _ in sources for example in examples]
 
