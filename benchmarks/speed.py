@@ -26,7 +26,7 @@ def main(
     readers |= {model: Reader.load(model)} if model else {}
     sample = random.Random(0).sample(examples, min(questions or len(examples), len(examples)))
     draw(one_at_a_time(readers, sample), len(sample), chart)
-    in_bulk(readers, examples, 1000)
+    in_bulk(readers, examples, 300)
     print()
     cold_start()
     print()

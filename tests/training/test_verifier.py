@@ -133,7 +133,7 @@ def test_rejected_distractors_do_not_hide_the_answer(untrained, monkeypatch):
         f"The {thing} has the code {code}."
         for thing, code in [("mill", 1), ("mill", 2), ("mill", 3)]
     ]
-    texts.append("The code is 4.")
+    texts.append("Rain fell on 4 days.")
     verify = Verifier.verify
 
     def accepting_the_last(self, question, candidate, *others):
