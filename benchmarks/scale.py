@@ -76,7 +76,7 @@ def measure(folder: Path, questions: Sequence[str]) -> Measures:
     seconds, answers = [], []
     for question in questions:
         asked = time.perf_counter()
-        answers.append("".join(answer.answer for answer in collection.ask(question)))
+        answers.append("".join(answer.answer for answer in collection.ask(question, min_score=0)))
         seconds.append(time.perf_counter() - asked)
     # Unlike getrusage's figure, Linux's VmHWM is not inherited from the parent process.
     (kilobytes,) = re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())
