@@ -1,9 +1,10 @@
-from pathlib import Path
+import json
+from string import ascii_lowercase, digits, punctuation
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from tokenizers import BertWordPieceTokenizer
+from tokenizers import Tokenizer
 
 from holoqa.text.tokeniser import tokenise
 from holoqa.text.wordpieces import WordPieces
@@ -12,18 +13,30 @@ ALPHABET = "abcdeinorstxyz0123456789_.,:-"
 
 
 @pytest.fixture(scope="module")
-def bert():
-    tokenizer = BertWordPieceTokenizer()
-    text = (Path(__file__).parents[2] / "CHANGELOG.md").read_text("utf-8")
-    tokenizer.train_from_iterator(
-        [text, " ".join(ALPHABET), f"a{ALPHABET}"], 600, show_progress=False
-    )
-    return tokenizer
+def pieces():
+    """Every letter, and the runs of letters in some English, to begin a word and to continue it."""
+    words = "the unaffable engineer opened a naive cafe and set connections to 4096 in 1000 sites"
+    runs = {word[i : i + n] for word in words.split() for i in range(9) for n in (2, 3, 5)}
+    runs = sorted((runs - {""}) | set(ascii_lowercase + digits))
+    return WordPieces(["[UNK]", "[CLS]", "[SEP]", *punctuation, *runs, *(f"##{r}" for r in runs)])
 
 
 @pytest.fixture(scope="module")
-def pieces(bert):
-    return WordPieces([bert.id_to_token(index) for index in range(bert.get_vocab_size())])
+def bert(pieces):
+    """The tokenizers library, set up as BERT's tokeniser is."""
+    vocabulary = {piece: index for index, piece in enumerate(pieces.vocabulary)}
+    model = {"type": "WordPiece", "vocab": vocabulary, "unk_token": "[UNK]"}
+    model |= {"continuing_subword_prefix": "##", "max_input_chars_per_word": 100}
+    flags = dict.fromkeys(
+        ["clean_text", "handle_chinese_chars", "strip_accents", "lowercase"], True
+    )
+    settings = {
+        "normalizer": {"type": "BertNormalizer", **flags},
+        "pre_tokenizer": {"type": "BertPreTokenizer"},
+    }
+    tokenizer = Tokenizer.from_str(json.dumps({"version": "1.0", "model": model, **settings}))
+    # The benchmarks' transformers needs a release from before `compile`.
+    return tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer
 
 
 def split(pieces, text):
@@ -39,14 +52,13 @@ def split(pieces, text):
     ],
 )
 def test_pieces_are_berts(pieces, bert, text):
-    ours = [pieces.vocabulary[piece] for piece in split(pieces, text)]
-    assert ours == bert.encode(text, add_special_tokens=False).tokens
+    assert split(pieces, text) == list(bert.encode(text, add_special_tokens=False).ids)
 
 
 @given(st.lists(st.text(ALPHABET, min_size=1, max_size=12), max_size=5))
 def test_pieces_of_any_short_words_are_berts(pieces, bert, words):
     text = " ".join(tokenise(" ".join(words))[0])  # holoqa ends a word after "4:30", BERT does not
-    assert split(pieces, text) == bert.encode(text, add_special_tokens=False).ids
+    assert split(pieces, text) == list(bert.encode(text, add_special_tokens=False).ids)
 
 
 @given(st.text(max_size=300))

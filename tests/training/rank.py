@@ -9,14 +9,17 @@ import torch
 
 from holoqa.datasets.files import read_dataset
 from holoqa.text.annotators import load_annotator
+from holoqa.training import export
 from holoqa.training.distributed import Hardware
 from holoqa.training.job import Job, train
 from holoqa.training.presets import PRESETS
 from holoqa.training.sampler import BatchSampler
-from holoqa.vectors.table import bundled_vectors
+from holoqa.vectors.table import BUNDLED, bundled_vectors
 
 data, out, batch_size, n_steps, *stop_at = sys.argv[1:]
 Hardware.find = lambda _: Hardware(torch.device("cpu"), bfloat16=False)
+# These runs are compared by their checkpoints, and tracing a graph takes longer than all the rest.
+export.export_reader = lambda *_: (BUNDLED / "reader.onnx").read_bytes()
 batch = BatchSampler.batch
 
 

@@ -198,7 +198,7 @@ def test_long_answers_raise_the_limit_up_to_a_window(reader, tmp_path):
         ({"width": 33}, "even"),
         ({"epochs": "2"}, "epochs must be above 0"),
         ({"batch_size": 2.5}, "whole number"),
-        ({"optimiser": "sgd"}, "muon or adamax"),
+        ({"optimiser": "sgd"}, "muon or adamw or adamax"),
         ({"lr": 0.1}, "no setting named 'lr'; choose from .*rate"),
     ],
 )
