@@ -62,10 +62,9 @@ def test_predict_works_in_a_pipe():
     assert json.loads(result.stdout) == {"question-1": "Romans"}
 
 
-@pytest.mark.usefixtures("reader")  # which loads the shared vectors before anything is measured
 def test_memory_does_not_grow_with_the_file(run_holoqa, tmp_path):
     def peak(n_rows):
-        rows = (ROMANS | {"id": f"{row:02000}", "context": f"Clan {row}."} for row in range(n_rows))
+        rows = (ROMANS | {"id": f"{row:01000}", "context": f"Clan {row}."} for row in range(n_rows))
         data = write_lines(tmp_path / "in.jsonl", rows)
         tracemalloc.start()
         try:
@@ -74,4 +73,4 @@ def test_memory_does_not_grow_with_the_file(run_holoqa, tmp_path):
         finally:
             tracemalloc.stop()
 
-    assert peak(3000) < peak(1500) + 1_000_000  # the further ids alone are 3 MB
+    assert peak(6000) < peak(3000) + 1_000_000  # the further ids alone are 3 MB
