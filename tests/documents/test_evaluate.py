@@ -86,3 +86,14 @@ def test_arguments_of_the_wrong_kind_are_named(questions):
         holoqa.evaluate(questions, reader="bundled")
     with pytest.raises(holoqa.HoloQAError, match="not a Reference"):
         holoqa.evaluate([Example("1", "When?", "In 1931.", ("1931",))])
+
+
+def test_real_documents_are_mostly_silent_where_they_hold_no_answer(shared, reader):
+    folder = shared / "folders/staff"
+    collection = holoqa.Collection.open(folder / "docs", reader=reader)
+    default, lenient = (
+        holoqa.evaluate(folder / "questions.jsonl", documents=collection, min_score=min_score)
+        for min_score in (None, reader.threshold)
+    )
+    assert default.unanswerable_answered <= 30 < lenient.unanswerable_answered
+    assert default.right > 2 * default.wrong
